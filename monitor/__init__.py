@@ -1,0 +1,1 @@
+"""A monitor for rolling bearings, by sound and by heat."""

@@ -1,0 +1,1 @@
+"""Signal processing for one-second windows of sound."""

@@ -1,0 +1,40 @@
+"""Spectra and band envelopes of a one-second window, whose bins are therefore 1 Hz apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from monitor.contract import Samples
+from monitor.records import RATE_HZ
+
+Spectrum = NDArray[np.complex64]
+_SILENCE = 1e-20
+
+
+def transform(samples: Samples) -> Spectrum:
+    """The one-sided Fourier transform, scaled so that its squares add up to the mean square."""
+    return fft.rfft(samples) * np.float32(np.sqrt(2) / RATE_HZ)
+
+
+def band_powers(spectrum: Spectrum, edges_hz: NDArray[np.intp]) -> Samples:
+    """The power between each pair of neighbouring edges, which must rise strictly."""
+    power = np.square(np.abs(spectrum[: edges_hz[-1]]))
+    return np.add.reduceat(power, edges_hz[:-1])
+
+
+def decibels(power: Samples) -> Samples:
+    """Power in dB, finite even for digital silence."""
+    return 10 * np.log10(power + _SILENCE)
+
+
+def band_envelopes(spectrum: Spectrum, bands_hz: Sequence[tuple[int, int]], length: int) -> Samples:
+    """Each band's Hilbert envelope as one row of `length` points, at least the band's width.
+
+    Moving a band down to 0 Hz leaves its envelope as it was, so a short transform is enough.
+    """
+    shifted = np.zeros((len(bands_hz), length), np.complex64)
+    for row, (low, high) in zip(shifted, bands_hz, strict=True):
+        row[: high - low] = spectrum[low:high]
+    return np.abs(fft.ifft(shifted, norm="forward", overwrite_x=True))

@@ -1,0 +1,1 @@
+"""From diagnoses to states and alerts."""

@@ -1,0 +1,1 @@
+"""The bearing-monitor command."""

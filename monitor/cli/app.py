@@ -1,0 +1,56 @@
+"""The entry point: finds the command, and turns bad input into a message."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from monitor.errors import InputError
+
+# A command is the function or group of its name in this module of `monitor.cli`.
+COMMANDS = {
+    "demo": "demo",
+    "run": "run",
+    "check": "check",
+    "backtest": "backtest",
+    "devices": "devices",
+    "record": "record",
+    "train": "train",
+    "evaluate": "evaluate",
+    "diagnose": "diagnose",
+    "status": "status",
+    "test-alert": "operate",
+    "ack": "operate",
+    "mute": "operate",
+    "unmute": "operate",
+    "baseline": "operate",
+}
+
+
+def build(names: list[str]) -> typer.Typer:
+    """The application with these commands. Importing only the one in use keeps starts quick."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def _root() -> None:
+        """Listen to and look at rolling bearings, and report faults over MQTT and Prometheus."""
+
+    for name in names:
+        command = getattr(import_module(f"monitor.cli.{COMMANDS[name]}"), name.replace("-", "_"))
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    # The libraries read these as they load. The work is too small to gain from their thread
+    # pools, and one thread makes training repeatable.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ[variable] = "1"
+    try:
+        build([name for name in sys.argv[1:2] if name in COMMANDS] or list(COMMANDS))()
+    except InputError as error:
+        sys.exit(f"error: {error}")

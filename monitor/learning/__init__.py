@@ -1,0 +1,1 @@
+"""Learning from examples: classifiers, data sets, evaluation and model files."""

@@ -1,0 +1,55 @@
+"""What the daemon and the commands need from a trained model."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+from numpy.typing import NDArray
+
+from monitor.contract import Frame, Kind
+from monitor.records import Prediction, Preset, Window
+
+Input = TypeVar("Input", Window, Frame)
+Input_contra = TypeVar("Input_contra", Window, Frame, contravariant=True)
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class Example(Generic[Input]):
+    """A labelled window or frame. Within a recording, examples come in time order."""
+
+    data: Input
+    label: str
+    condition: str
+    recording: str
+    offset_s: float
+
+
+class Progress(Protocol):
+    """Told how far each stage of a long job has come."""
+
+    def __call__(self, stage: str, done: int, total: int) -> None: ...
+
+
+class Model(Protocol[Input_contra]):
+    """A trained classifier. It does no I/O, and predicting does not change it."""
+
+    kind: ClassVar[Kind]
+
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+
+    @property
+    def preset(self) -> Preset: ...
+
+    def mismatch(self, data: Input_contra) -> str | None:
+        """Why this input is of another kind than the training data, or None if it suits."""
+
+    def predict(self, data: Input_contra) -> Prediction:
+        """Classify input that suits. Raises InputError with the mismatch otherwise."""
+
+    def export(self) -> tuple[dict[str, Any], Arrays]:
+        """All settings as JSON values, and all numbers as plain arrays."""
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any], arrays: Arrays) -> Self:
+        """The reverse of `export`."""

@@ -1,0 +1,1 @@
+"""What the daemon publishes: MQTT, metrics, the status page and evidence."""

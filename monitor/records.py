@@ -1,0 +1,54 @@
+"""The immutable records that pass from capture to analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from monitor.contract import Samples
+
+RATE_HZ = 20_000
+"""Every window is analysed at this rate, and lasts one second."""
+
+HEALTHY = "healthy"
+
+Health = Literal["ok", "degraded", "failed"]
+Preset = Literal["default", "paper"]
+Region = tuple[int, int, int, int]
+"""x, y, width and height in pixels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """An instant on both clocks."""
+
+    time_s: float
+    """Capture time, for durations. It never steps, and its origin is new in each run."""
+    wall_s: float
+    """Unix time, for people to read. It may step either way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """One second of one channel at RATE_HZ, finite and with its mean removed."""
+
+    samples: Samples
+    offset_s: float
+    """Where the window starts, counted from the start of its stream."""
+    source_rate_hz: int
+    clipped: float = 0.0
+    """The share of the original samples at full scale."""
+    full_scale_pa: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A model's verdict on one window or frame."""
+
+    label: str
+    """The best class, however poor. The healthy class is always spelt HEALTHY."""
+    confidence: float
+    familiar: bool
+    """False when the input resembles nothing in training."""
+    probabilities: Mapping[str, float]
+    layer: str | None = None
+    """The stage of an acoustic model that decided."""

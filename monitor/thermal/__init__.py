@@ -1,0 +1,1 @@
+"""Image processing for thermal frames."""

@@ -1,0 +1,105 @@
+"""Reading and checking the config file."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, PrivateAttr, ValidationError
+
+from monitor.config.assets import Asset, Microphone, Thermal
+from monitor.config.problems import explain, suggest
+from monitor.config.section import Name, Section
+from monitor.config.service import Evidence, Metrics, Monitor, Mqtt, Page
+from monitor.config.sources import build_source
+from monitor.contract import Demand, Source
+from monitor.errors import InputError
+from monitor.redact import redact
+
+MAX_BYTES = 4_000_000
+
+
+class Config(Section):
+    monitor: Monitor = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    mqtt: Mqtt | None = None
+    metrics: Metrics = Metrics()
+    page: Page = Page()
+    evidence: Evidence = Evidence()
+    source_tables: dict[Name, dict[str, Any]] = Field({}, alias="sources", repr=False)
+    assets: dict[Name, Asset] = Field({}, max_length=2048)
+    _sources: dict[str, Source] = PrivateAttr(default_factory=dict)
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        return self._sources
+
+    def sensors(self) -> Iterator[tuple[str, Any, Microphone | Thermal]]:
+        """Each asset's name, with the name and table of each sensor that a source feeds."""
+        for name, asset in self.assets.items():
+            for sensor in ("ambient", "acoustic", "thermal"):
+                if table := getattr(asset, sensor):
+                    yield name, sensor, table
+
+    def demand(self, source: str) -> Demand:
+        tables = [table for _, _, table in self.sensors() if table.source == source]
+        return Demand(
+            channels=max((t.channel for t in tables if isinstance(t, Microphone)), default=0),
+            period_s=min((t.period_s for t in tables if isinstance(t, Thermal)), default=None),
+        )
+
+
+def load_config(path: Path) -> Config:
+    """The checked config. This opens no device, model or secret."""
+    folder = path.absolute().parent
+    try:
+        config = Config.model_validate(_read(path), context={"folder": folder})
+    except ValidationError as error:
+        problems = list(explain(error, Config))
+    else:
+        problems = []
+        for name, table in config.source_tables.items():
+            try:
+                config.sources[name] = build_source(name, table, folder)
+            except InputError as error:
+                problems += str(error).splitlines()
+        problems = problems or list(_broken_links(config))
+    if problems:
+        raise InputError("\n".join(f"{path}: {line}" for line in dict.fromkeys(problems)))
+    return config
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: is over {MAX_BYTES // 10**6} MB, too large for a config.")
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be read ({error.strerror}). Name the config with --config."
+        ) from None
+    except UnicodeError:
+        raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'{path}: is not valid TOML: {error}. Text goes in straight "quotes", decimals take '
+            "a point, and true and false are lower case."
+        ) from None
+
+
+def _broken_links(config: Config) -> Iterator[str]:
+    if not config.assets:
+        yield "assets: there is none. Add a table such as [assets.pump1.acoustic], with a source."
+    for name, sensor, table in config.sensors():
+        key = f"assets.{name}.{sensor}.source"
+        kind = "thermal" if sensor == "thermal" else "acoustic"
+        if table.source not in config.sources:
+            advice = suggest(table.source, config.sources)
+            yield f"{key}: no source is named {redact(table.source)}. {advice}"
+        elif kind not in config.sources[table.source].kinds:
+            yield f"{key}: {table.source} gives no {kind} data. Name another source."
+    for name, asset in config.assets.items():
+        if asset.speed and config.mqtt is None:
+            yield f"assets.{name}.speed: the speed comes from a broker. Add an [mqtt] table."
+        own, ambient = asset.acoustic, asset.ambient
+        if own and ambient and (own.source, own.channel) == (ambient.source, ambient.channel):
+            yield f"assets.{name}.ambient: is the asset's own microphone. Name another channel."

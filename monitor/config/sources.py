@@ -1,0 +1,52 @@
+"""Finding plugins, and building sources from the `[sources.NAME]` tables."""
+
+import dataclasses
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from monitor.config.problems import explain, suggest
+from monitor.contract import Source
+from monitor.errors import InputError
+
+
+@cache
+def installed_plugins() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="bearing_monitor.sources")}
+
+
+def build_source(name: str, table: dict[str, Any], folder: Path) -> Source:
+    """Check a table against its plugin's fields. Nothing is opened."""
+    settings = dict(table)
+    plugin = settings.pop("plugin", None)
+    if not isinstance(plugin, str) or plugin not in installed_plugins():
+        cause = "is missing" if plugin is None else "no such plugin is installed"
+        advice = suggest(str(plugin or ""), installed_plugins())
+        raise InputError(f"sources.{name}.plugin: {cause}. {advice}")
+    try:
+        kind = installed_plugins()[plugin].load()
+    except Exception as error:
+        raise InputError(f"sources.{name}.plugin: {plugin} does not load ({error}).") from None
+    if not (isinstance(kind, type) and issubclass(kind, Source)):
+        raise InputError(f"sources.{name}.plugin: {plugin} is not a monitor.contract.Source.")
+    keys = [field.name for field in dataclasses.fields(kind) if field.init]
+    if unknown := [key for key in settings if key not in keys]:
+        raise InputError(
+            "\n".join(f"sources.{name}.{key}: unknown key. {suggest(key, keys)}" for key in unknown)
+        )
+    try:
+        source = TypeAdapter(kind).validate_python(settings)
+    except ValidationError as error:
+        raise InputError("\n".join(explain(error, None, "sources", name))) from None
+    return dataclasses.replace(source, **{k: _anchor(getattr(source, k), folder) for k in keys})
+
+
+def _anchor(value: Any, folder: Path) -> Any:
+    if isinstance(value, Path):
+        return folder / value.expanduser()
+    if type(value) in (list, tuple):
+        return type(value)(_anchor(item, folder) for item in value)
+    return value

@@ -1,0 +1,91 @@
+"""The JSON messages that subscribers get."""
+
+import json
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from monitor.alarms.records import Alert, AssetStatus, Diagnosis
+from monitor.config.assets import Asset
+
+SCHEMA = 1
+Payload = dict[str, Any]
+
+
+def timestamp(wall_s: float) -> str:
+    """UTC in RFC 3339 form."""
+    text = datetime.fromtimestamp(wall_s, UTC).isoformat(timespec="milliseconds")
+    return text.replace("+00:00", "Z")
+
+
+def encode(payload: Payload) -> str:
+    """Strict JSON, in which a number that is not finite becomes null."""
+    return json.dumps(_plain(payload), allow_nan=False, separators=(",", ":"))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, float):
+        return round(value, 4) if math.isfinite(value) else None
+    return value
+
+
+def _header(node: str, asset: str, wall_s: float) -> Payload:
+    return {"schema": SCHEMA, "node": node, "asset": asset, "time": timestamp(wall_s)}
+
+
+def diagnosis_payload(node: str, asset: str, diagnosis: Diagnosis) -> Payload:
+    prediction = diagnosis.prediction
+    payload = _header(node, asset, diagnosis.at.wall_s) | {
+        "label": prediction and prediction.label,
+        "confidence": prediction and prediction.confidence,
+        "familiar": prediction and prediction.familiar,
+        "anomaly": diagnosis.anomaly,
+        "running": diagnosis.running,
+    }
+    if diagnosis.sensor == "thermal":
+        return payload | {
+            "hot_spot_c": diagnosis.hot_spot_c,
+            "rise_over_reference_k": diagnosis.rise_over_reference_k,
+            "rise_over_baseline_k": diagnosis.rise_over_baseline_k,
+        }
+    return payload | {
+        "layer": prediction and prediction.layer,
+        "level_dbfs": diagnosis.level_dbfs,
+        "level_db_spl": diagnosis.level_db_spl,
+        "rpm": diagnosis.rpm,
+        "lines_db": dict(diagnosis.lines_db),
+        "line_growth_db": dict(diagnosis.line_growth_db),
+    }
+
+
+def state_payload(node: str, asset: str, status: AssetStatus, wall_s: float) -> Payload:
+    muted_until = status.muted_until_wall_s
+    return _header(node, asset, wall_s) | {
+        "state": status.state,
+        "since": timestamp(status.since_wall_s),
+        "fault": status.faults[0] if status.faults else None,
+        "faults": list(status.faults),
+        "sensors": {sensor: condition.health for sensor, condition in status.sensors.items()},
+        "reason": status.reason,
+        "muted_until": None if muted_until is None else timestamp(muted_until),
+        "acknowledged_by": status.acknowledged_by,
+    }
+
+
+def alert_payload(
+    node: str, asset: str, config: Asset, alert: Alert, alert_id: str, evidence: Payload | None
+) -> Payload:
+    return _header(node, asset, alert.at.wall_s) | {
+        "id": alert_id,
+        "kind": alert.kind,
+        "state": alert.state,
+        "previous": alert.previous,
+        "fault": alert.fault,
+        "sensor": alert.sensor,
+        "message": alert.message,
+        "location": config.location,
+        "link": config.link,
+        "evidence": evidence,
+    }

@@ -1,0 +1,68 @@
+"""The layered codebook: one entry for each class and condition, searched layer by layer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.acoustic.words import LAYERS
+from monitor.contract import Samples
+
+# The paper keeps 1 - d / sum(d) > 0.98, which at its 30 classes is d < 0.6 mean(d).
+KEEP_BELOW = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The entry that a search ended on."""
+
+    entry: int
+    layer: int
+    """The index in LAYERS of the layer that decided."""
+    distances: Samples
+    """To every entry in that layer. Those already ruled out count as the farthest."""
+
+
+@dataclass(frozen=True, slots=True)
+class Codebook:
+    """Mean word frequencies: one matrix for each layer, with one row for each entry."""
+
+    kurtosis: Samples
+    entropy: Samples
+    sift: Samples
+    classes: NDArray[np.intp]
+    """The class of each entry."""
+
+    @classmethod
+    def learn(
+        cls, frequencies: Sequence[Samples], entries: NDArray[np.intp], classes: NDArray[np.intp]
+    ) -> Self:
+        """Average each layer's rows by their entry."""
+        kurtosis, entropy, sift = (
+            np.stack([rows[entries == entry].mean(axis=0) for entry in range(len(classes))])
+            for rows in frequencies
+        )
+        return cls(kurtosis, entropy, sift, classes)
+
+    def distances(self, frequencies: Sequence[Samples]) -> Samples:
+        """The Euclidean distance to each entry (columns) in each layer (rows)."""
+        layers = zip((self.kurtosis, self.entropy, self.sift), frequencies, strict=True)
+        return np.sqrt([np.square(entries - row).sum(axis=1) for entries, row in layers])
+
+
+def search(distances: Samples, layers: Sequence[str] = LAYERS) -> Match:
+    """Narrow the entries until one is left, or let the last layer take the nearest."""
+    candidates = np.arange(distances.shape[1])
+    for layer in map(LAYERS.index, layers):
+        entered = candidates
+        near = distances[layer, entered]
+        passed = entered[near < KEEP_BELOW * near.mean()]
+        if len(passed) == 1:
+            break
+        if len(passed):
+            candidates = passed
+    seen = np.full(distances.shape[1], distances[layer].max())
+    seen[entered] = near
+    return Match(int(entered[near.argmin()]), layer, seen)

@@ -22,6 +22,8 @@ class Example(Generic[Input]):
     condition: str
     recording: str
     offset_s: float
+    file: str = ""
+    """Where it came from, for messages."""
 
 
 class Progress(Protocol):

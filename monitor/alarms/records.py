@@ -31,6 +31,15 @@ class Diagnosis:
     """For each fault, how far its envelope line stands above the floor."""
     line_growth_db: Mapping[str, float] = field(default_factory=dict)
     """For each fault, how far its line has grown over the baseline."""
+    line_fault: str | None = None
+    """The fault whose line has grown, and is neither a shaft harmonic nor a neighbour's."""
+    change_hz: float | None = None
+    change_db: float | None = None
+    """Where the sound differs most from its baseline, and by how much."""
+    masked: bool = False
+    """The sound differs from its baseline, but the ambient microphone explains that."""
+    settling: bool = False
+    """The machine is warming up after a start, so only temperature limits are judged."""
     hot_spot_c: float | None = None
     rise_over_reference_k: float | None = None
     rise_over_baseline_k: float | None = None

@@ -1,14 +1,17 @@
 """The `[assets.NAME]` tables."""
 
+import math
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from monitor.acoustic.bearings import look_up
 from monitor.config.section import ConfigPath, Positive, Section
 
 _Corner = Annotated[int, Field(ge=0)]
 _Side = Annotated[int, Field(ge=8)]
 _Region = tuple[_Corner, _Corner, _Side, _Side]
+_WEEK_S = 7 * 86_400
 
 
 class Microphone(Section):
@@ -59,6 +62,26 @@ class Thermal(Section):
     """The time between analysed frames."""
     model: ConfigPath | None = None
     """A model from `train thermal`."""
+    warning_c: float = 80
+    """The hot spot's warning limit, on a radiometric camera."""
+    alarm_c: float = 95
+    """The hot spot's alarm limit, on a radiometric camera."""
+    warning_rise_k: Positive = 50
+    """The warning limit for the hot spot's rise over `reference_roi`."""
+    alarm_rise_k: Positive = 70
+    """The alarm limit for the hot spot's rise over `reference_roi`."""
+    baseline_rise_k: Positive = 10
+    """How much hotter than its baseline, allowing for the room, counts as different."""
+    settle_s: float = Field(1800, ge=0)
+    """The longest that the model and the baseline wait for a steady temperature after a start."""
+
+    @model_validator(mode="after")
+    def _limits_in_order(self) -> Self:
+        # One limit alone may pass the other's default: an alarm at 70 needs no warning at 80.
+        for warning, alarm in ("warning_c", "alarm_c"), ("warning_rise_k", "alarm_rise_k"):
+            if warning in self.model_fields_set and getattr(self, warning) > getattr(self, alarm):
+                raise ValueError(f"{warning} is above {alarm} ({getattr(self, alarm):g})")
+        return self
 
 
 class Speed(Section):
@@ -80,10 +103,33 @@ class Baseline(Section):
 
 
 class Alerts(Section):
-    raise_s: Positive = 300
+    raise_s: float = Field(300, gt=0, le=_WEEK_S)
     """How long evidence must persist to raise a finding."""
-    clear_s: Positive = 900
+    clear_s: float = Field(900, gt=0, le=_WEEK_S)
     """How much healthy evidence ends a finding."""
+
+
+class Bearing(Section):
+    elements: int = Field(ge=3, le=200)
+    """The number of balls or rollers in one row."""
+    element_mm: Positive
+    """The diameter of a ball or roller."""
+    pitch_mm: Positive
+    """The diameter of the circle through their centres."""
+    contact_deg: float = Field(0, ge=0, le=90)
+    """The contact angle: 0 for a deep-groove or cylindrical bearing."""
+
+    @model_validator(mode="after")
+    def _elements_fit(self) -> Self:
+        if self.elements * self.element_mm > math.pi * self.pitch_mm:
+            raise ValueError("so many elements of element_mm do not fit on a circle of pitch_mm")
+        return self
+
+
+def _bearings(value: object) -> object:
+    """One bearing or several, each a catalogue name or a geometry."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [look_up(str(item)) if isinstance(item, str | int) else item for item in items]
 
 
 class Asset(Section):
@@ -93,6 +139,8 @@ class Asset(Section):
     """The address of a drawing or work instruction. Repeated in alerts."""
     rpm: Positive | None = None
     """The shaft's nameplate speed."""
+    bearing: Annotated[tuple[Bearing, ...], BeforeValidator(_bearings), Field(max_length=8)] = ()
+    """A catalogue name such as "6205", a table with the geometry, or a list of either."""
     acoustic: Acoustic | None = None
     ambient: Microphone | None = None
     thermal: Thermal | None = None
@@ -106,4 +154,6 @@ class Asset(Section):
             raise ValueError("an asset needs an acoustic or a thermal table, with a source")
         if self.ambient is not None and self.acoustic is None:
             raise ValueError("an ambient microphone needs an acoustic table beside it")
+        if self.bearing and self.rpm is None and (self.speed is None or self.speed.run_state):
+            raise ValueError("a bearing's fault lines need rpm, or a speed topic that gives it")
         return self

@@ -1,0 +1,38 @@
+"""Common bearing sizes, and how often a defect in each part is struck."""
+
+import math
+import re
+
+_INCH_MM = 25.4
+# Number of balls, their diameter and the pitch diameter, both in mm. The standards fix only a
+# bearing's outside, so another maker's insides may differ.
+CATALOGUE: dict[str, tuple[int, float, float]] = {
+    "6004": (9, 6.35, 31.0),
+    "6203": (8, 6.75, 28.5),
+    "6205": (9, 7.94, 39.04),
+}
+
+
+def look_up(name: str) -> dict[str, float]:
+    """The geometry of a size, whatever its maker, seals or clearance, as in "SKF 6205-2RS C3"."""
+    size = re.fullmatch(r"[A-Za-z\s]*(\d+)(?:[-\s/.A-Za-z].*)?", name.strip())
+    if size is None or size[1] not in CATALOGUE:
+        raise ValueError(
+            f"{name!r} is not in the catalogue ({', '.join(CATALOGUE)}). Give its geometry, as in "
+            "{ elements = 9, element_mm = 7.94, pitch_mm = 39.04, contact_deg = 0 }"
+        )
+    return dict(zip(("elements", "element_mm", "pitch_mm"), CATALOGUE[size[1]], strict=True))
+
+
+def fault_orders(
+    elements: int, element_mm: float, pitch_mm: float, contact_deg: float = 0
+) -> dict[str, float]:
+    """Each fault's impacts per turn of the shaft, with the outer ring standing still."""
+    ratio = element_mm / pitch_mm * math.cos(math.radians(contact_deg))
+    return {
+        "outer_race": elements / 2 * (1 - ratio),
+        "inner_race": elements / 2 * (1 + ratio),
+        # A damaged ball strikes both races in each of its turns.
+        "ball": pitch_mm / element_mm * (1 - ratio**2),
+        "cage": (1 - ratio) / 2,
+    }

@@ -1,0 +1,46 @@
+"""One sensor's health, and when people should hear of it."""
+
+from dataclasses import dataclass
+
+from monitor.alarms.records import SensorStatus
+from monitor.records import Health
+
+_PROOF_S = (0, 0, 0, 60, 300, 900, 3600)
+"""How long a sensor must work before its recovery is announced, by its recent failures."""
+_FORGIVE_S = 6 * 3600
+
+
+@dataclass(slots=True)
+class SensorWatch:
+    """A failure is news at once. A sensor that keeps failing has to prove its recovery."""
+
+    announced_failed: bool = False
+    reported: SensorStatus | None = None
+    """Capture's latest judgement; None until there is one."""
+    failures: int = 0
+    _working_since_s: float = 0.0
+
+    def report(self, health: Health, reason: str, time_s: float) -> None:
+        was_working = self.reported is not None and self.reported.health != "failed"
+        if health != "failed" and not was_working:
+            self._working_since_s = time_s
+        elif health == "failed" and was_working:
+            forgiven = time_s - self._working_since_s > _FORGIVE_S
+            self.failures = 1 if forgiven else self.failures + 1
+        self.reported = SensorStatus(health=health, reason=reason)
+
+    @property
+    def flapping(self) -> bool:
+        return self._proof_s > 0
+
+    def has_news(self, time_s: float) -> bool:
+        """Whether what people last heard is no longer true."""
+        if self.reported is None:
+            return False
+        if self.reported.health == "failed":
+            return not self.announced_failed
+        return self.announced_failed and time_s - self._working_since_s >= self._proof_s
+
+    @property
+    def _proof_s(self) -> float:
+        return _PROOF_S[min(self.failures, len(_PROOF_S) - 1)]

@@ -1,0 +1,90 @@
+"""Judging a sensor's health at the capture rate."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.contract import Frame, Samples
+from monitor.records import Health, Region
+
+FLAT_S = 2.0
+# Longer than a Lepton's shutter, which holds the picture for up to 3 s.
+FROZEN_S = 5.0
+UNUSABLE_S = 5.0
+DEGRADED_S = 15.0
+CLIPPED_SHARE = 0.001
+SATURATED_SHARE = 0.25
+PLAUSIBLE_C = (-60.0, 700.0)
+
+Verdict = tuple[Health, str]
+
+
+class Watch:
+    """One sensor's health. It has no verdict until there is usable data or a failure."""
+
+    def __init__(self) -> None:
+        self.verdict: Verdict | None = None
+        self._flaw = ""
+        self._flaw_s = -math.inf
+        self._unusable_since_s: float | None = None
+
+    def fail(self, reason: str) -> None:
+        self.verdict = "failed", reason
+
+    def flaw(self, reason: str, time_s: float) -> None:
+        """Note a blemish that leaves the data usable."""
+        self._flaw, self._flaw_s = reason, time_s
+
+    def unusable(self, reason: str, time_s: float, *, patience_s: float) -> None:
+        """Note data that was thrown away. The sensor fails once nothing else comes."""
+        self.flaw(reason, time_s)
+        if self._unusable_since_s is None:
+            self._unusable_since_s = time_s
+        if time_s - self._unusable_since_s >= patience_s:
+            self.fail(reason)
+
+    def usable(self, time_s: float) -> None:
+        if self.verdict and self.verdict[0] == "failed" and self._unusable_since_s is not None:
+            self._flaw_s = -math.inf
+        self._unusable_since_s = None
+        recent = time_s - self._flaw_s < DEGRADED_S
+        self.verdict = ("degraded", self._flaw) if recent else ("ok", "")
+
+
+def flat_channels(samples: Samples) -> NDArray[np.bool_]:
+    """Which channels hold one value, or only the dither of a 16-bit converter around it."""
+    flat = np.zeros(samples.shape[1], np.bool_)
+    if len(samples) >= 16:
+        # A few samples clear nearly every channel, so the whole block is seldom read.
+        for channel in np.flatnonzero(np.ptp(samples[:: len(samples) // 16], axis=0) < 1e-4):
+            column = samples[:, channel]
+            flat[channel] = np.ptp(column) < 1e-4 and len(np.unique(column)) <= 3
+    return flat
+
+
+def frame_defect(frame: Frame, regions: list[Region]) -> str | None:
+    """Why nothing can be read from this frame, if so."""
+    height, width = frame.pixels.shape[:2]
+    for x, y, w, h in regions:
+        if x + w > width or y + h > height:
+            return f"the region {[x, y, w, h]} lies outside the {width} x {height} frame"
+    sparse = frame.pixels[::4, ::4]
+    if (sparse == sparse[0, 0]).all() and (frame.pixels == sparse[0, 0]).all():
+        return "the picture is blank"
+    if frame.kelvin_per_count is not None:
+        typical_c = float(np.median(sparse)) * frame.kelvin_per_count - 273.15
+        if not PLAUSIBLE_C[0] <= typical_c <= PLAUSIBLE_C[1]:
+            return "the temperatures are not plausible; check the camera's mode and its scale"
+    return None
+
+
+def is_saturated(frame: Frame, region: Region | None) -> bool:
+    """Whether much of the region is at the top of an 8-, 14- or 16-bit range."""
+    x, y, width, height = region or (0, 0, frame.pixels.shape[1], frame.pixels.shape[0])
+    pixels = frame.pixels[y : y + height : 2, x : x + width : 2]
+    top = int(pixels.max())
+    if top not in ((0xFF,) if pixels.dtype == np.uint8 else (0x3FFF, 0xFFFF)):
+        return False
+    full = pixels == top
+    return bool((full.all(axis=2) if full.ndim == 3 else full).mean() > SATURATED_SHARE)

@@ -15,6 +15,7 @@ from monitor.cli import learning_options as options
 from monitor.contract import Kind
 from monitor.errors import InputError
 from monitor.learning.dataset import Reading, is_blank
+from monitor.learning.evaluation import UNITS, predict_from
 from monitor.learning.model import Model
 from monitor.learning.model_file import load_with_header
 from monitor.records import Prediction
@@ -51,7 +52,7 @@ def diagnose(
                 if as_json:
                     _print_lines(file, verdicts)
                 else:
-                    _print_summary(file, verdicts, options.unit_of(loaded.kind))
+                    _print_summary(file, verdicts, UNITS[loaded.kind])
             except InputError as error:
                 problems.append(str(error))
             progress("Diagnosing", done + 1, len(files))
@@ -71,10 +72,7 @@ def _recordings(path: Path, kind: Kind) -> list[Path]:
 
 def _verdicts(model: Model[Any], file: Path, reading: Reading) -> Verdicts:
     for data in reading.read(model.kind, file):
-        try:
-            prediction = model.predict(data)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
+        prediction = predict_from(file, model, data)
         yield data.offset_s, replace(prediction, familiar=False) if is_blank(data) else prediction
 
 

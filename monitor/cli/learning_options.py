@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,8 @@ import typer
 
 from monitor.contract import Kind
 from monitor.errors import InputError
-from monitor.learning.model import Example, Progress
-from monitor.learning.model_file import AnyModel
+from monitor.learning.evaluation import Trainer
+from monitor.learning.model import Progress
 from monitor.records import Preset, Region
 
 
@@ -60,8 +60,6 @@ ReferenceOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-
-Trainer = Callable[[Sequence[Example[Any]]], AnyModel]
 
 
 def trainer(
@@ -127,7 +125,3 @@ def progress_bars(*, shown: bool = True) -> Iterator[Progress]:
             bars.update(tasks[stage], completed=done, total=total)
 
         yield advance
-
-
-def unit_of(kind: Kind) -> str:
-    return "windows" if kind == "acoustic" else "frames"

@@ -2,14 +2,17 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from monitor.cli import learning_options as options
 from monitor.errors import InputError
 from monitor.learning.dataset import Reading, load_examples
+from monitor.learning.evaluation import UNITS, Trainer, assess
+from monitor.learning.model import Example
 from monitor.learning.model_file import save_model
 from monitor.records import HEALTHY
 
@@ -42,11 +45,34 @@ def train(
             "kelvin_per_count": kelvin_per_count,
         }
         save_model(model, out, training=summary)
-    unit = options.unit_of(kind)
+        score = model.export()[0].get("held_out") or _score_by_time(examples, fit)
+    unit = UNITS[kind]
     print(f"Wrote {out}: {len(model.labels)} classes from {len(examples)} {unit}.")
+    print(_score_line(score, unit))
     if HEALTHY not in model.labels:
         print(
             f"warning: no label is {HEALTHY!r}, so `run` will refuse this model. "
             "Give that name to the folder of the machine without a fault.",
             file=sys.stderr,
         )
+
+
+def _score_by_time(examples: Sequence[Example[Any]], fit: Trainer) -> dict[str, Any] | None:
+    """For a preset that holds nothing out while it trains."""
+    try:
+        return assess(examples, "time", fit).summary()
+    except InputError:
+        return None
+
+
+def _score_line(score: dict[str, Any] | None, unit: str) -> str:
+    if score is None:
+        return "The recordings are too short to hold any part out, so there is no score."
+    recall = {label: share for label, share in score["recall"].items() if share is not None}
+    weakest = min(recall, key=recall.__getitem__)
+    detail = f" (weakest: {weakest}, {recall[weakest]:.2f})" if recall[weakest] < 1 else ""
+    return (
+        f"Held-out balanced accuracy: {score['balanced_accuracy']:.2f} on {score['count']} {unit}"
+        f"{detail}.\nThey come from the same recordings, so another day may score lower: "
+        "see `bearing-monitor evaluate --split recording`."
+    )

@@ -1,12 +1,12 @@
 """Whether an input resembles training: the whitened distance to its nearest reference."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from monitor.learning.ips import usable_spread
-from monitor.learning.stages import Classes, Floats, balancing_weights
+from monitor.learning.ips import usable_spread, within_class_covariance
+from monitor.learning.stages import Classes, Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,18 +18,14 @@ class Familiarity:
     references: Floats
     squared_norms: Floats
     classes: Classes
-    limit: float = 0.0
 
     @classmethod
     def fit(
         cls, features: Floats, truth: Classes, *, shrinkage: float = 0.05, most: int = 2000
     ) -> Self:
-        """Keep up to `most` references, shared equally among the classes. Set the limit next."""
+        """Keep up to `most` references, shared equally among the classes."""
         members = [np.flatnonzero(truth == index) for index in np.unique(truth)]
-        within = features.astype(np.float64)
-        for rows in members:
-            within[rows] -= within[rows].mean(axis=0)
-        covariance = (within.T * balancing_weights(truth)) @ within / len(within)
+        covariance = within_class_covariance(features, truth)
         unit = usable_spread(np.sqrt(covariance.diagonal()))
         variances, axes = np.linalg.eigh(covariance / unit / unit[:, None])
         whitening = axes / np.sqrt((1 - shrinkage) * variances + shrinkage) / unit[:, None]
@@ -40,10 +36,6 @@ class Familiarity:
         references = ((features[kept] - centre) @ whitening).astype(np.float32)
         return cls(centre, whitening, references, (references**2).sum(axis=1), truth[kept])
 
-    def limited(self, held_out: Floats, *, quantile: float = 0.95, margin: float = 1.5) -> Self:
-        """With a limit that lies a margin beyond most of these held-out distances."""
-        return replace(self, limit=margin * float(np.quantile(held_out, quantile)))
-
     def distance(self, features: Floats, among: int | None = None) -> float:
         """From one input to the nearest reference, or to the nearest `among` one class."""
         point = ((features - self.centre) @ self.whitening).astype(np.float32)
@@ -52,5 +44,9 @@ class Familiarity:
             ranks[self.classes != among] = np.inf
         return float(np.linalg.norm(self.references[ranks.argmin()] - point))
 
-    def accepts(self, features: Floats, among: int | None = None) -> bool:
-        return bool(self.distance(features, among) <= self.limit)
+    def gap(self, one: int, other: int) -> float:
+        """Between the nearest references of two classes."""
+        first, second = self.classes == one, self.classes == other
+        products = self.references[first] @ self.references[second].T
+        squares = self.squared_norms[first, None] + self.squared_norms[second] - 2 * products
+        return float(np.sqrt(max(squares.min(), 0)))

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from monitor.learning.stages import Floats
+from monitor.learning.stages import Classes, Floats, balancing_weights
 
 Selection = Literal["ips", "pca", "svd"]
 
@@ -36,6 +36,28 @@ class Projection:
     def __call__(self, features: Floats) -> Floats:
         return features @ self.matrix + self.offset
 
+    def discriminating(self, features: Floats, truth: Classes, *, fewest: int = 8) -> Self:
+        """Go on to the axes along which the classes differ most, against their own variation.
+
+        IPS ranks axes by variance, which buries a small but steady difference between two faults.
+        With few classes, the spare axes keep the modes within a class apart.
+        """
+        projected = self(features)
+        variances, axes = np.linalg.eigh(within_class_covariance(projected, truth))
+        whitening = axes / np.sqrt(variances + 0.03 * variances.mean() + 1e-12)
+        total = np.atleast_2d(np.cov((projected @ whitening).T, aweights=balancing_weights(truth)))
+        count = max(fewest, int(truth.max()))
+        turn = whitening @ _signed(np.linalg.eigh(total)[1][:, ::-1][:, :count])
+        return type(self)(self.matrix @ turn, self.offset @ turn)
+
+
+def within_class_covariance(features: Floats, truth: Classes) -> Floats:
+    """The mean over the classes, however unequal their sizes."""
+    within = features.astype(np.float64)
+    for index in np.unique(truth):
+        within[truth == index] -= within[truth == index].mean(axis=0)
+    return (within.T * balancing_weights(truth)) @ within / len(within)
+
 
 def usable_spread(spread: Floats) -> Floats:
     """A divisor under which a feature that never varied counts for nothing."""
@@ -47,6 +69,9 @@ def leading_axes(rows: Floats, keep: float) -> Floats:
     energy, axes = np.linalg.eigh(rows.T @ rows)
     energy, axes = energy[::-1], axes[:, ::-1]
     count = np.searchsorted(np.cumsum(energy.clip(0)), keep * energy.sum()) + 1
-    axes = axes[:, :count]
-    # An axis and its opposite are equally right, and LAPACK builds differ in their choice.
+    return _signed(axes[:, :count])
+
+
+def _signed(axes: Floats) -> Floats:
+    """An axis and its opposite are equally right, and LAPACK builds differ in their choice."""
     return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])

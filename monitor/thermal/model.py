@@ -15,7 +15,8 @@ from monitor.learning.ips import Projection
 from monitor.learning.model import Arrays
 from monitor.learning.stages import pack, unpack
 from monitor.records import Prediction, Preset
-from monitor.thermal.features import describe
+from monitor.thermal.features import Part, describe
+from monitor.thermal.heat import BODY_LEVEL, PEAK_QUANTILE, heat_map, quantiles
 from monitor.thermal.preprocessing import Image, crop, segment, to_grey
 from monitor.thermal.view import View
 
@@ -29,11 +30,14 @@ class ThermalModel:
     labels: tuple[str, ...]
     preset: Preset
     view: View
+    parts: tuple[Part, ...]
     projection: Projection
     stack: Stack
     temperature: float
     """Of the softmax that turns the stack's scores into probabilities."""
     familiarity: Familiarity
+    reach: tuple[float, ...]
+    """For each class, the greatest distance from its references that is still familiar."""
     depth_curve: tuple[float, ...]
     """The balanced validation accuracy at each depth that was tried."""
     held_out: dict[str, Any]
@@ -44,25 +48,31 @@ class ThermalModel:
     def predict(self, data: Frame) -> Prediction:
         if reason := self.mismatch(data):
             raise InputError(f"{reason}. Use the same camera and settings, or train again.")
-        features = describe(data, self.view, self.preset)
+        features = describe(data, self.view, self.parts)
         probabilities = softmax(self.stack(self.projection(features)), self.temperature)
         best = int(probabilities.argmax())
         shares = dict(zip(self.labels, probabilities.tolist(), strict=True))
         label = self.labels[best]
-        return Prediction(label, shares[label], self.familiarity.accepts(features, best), shares)
+        familiar = self.familiarity.distance(features, best) <= self.reach[best]
+        return Prediction(label, shares[label], familiar, shares)
 
     def picture(self, data: Frame) -> tuple[Image, NDArray[np.bool_]]:
-        """The region in grey, and its thresholded mask."""
+        """The region in grey, and the mask that the model uses: the threshold or the warm body."""
         grey = to_grey(crop(data.pixels, self.view.roi))
-        return grey, segment(grey)
+        if "texture" in self.parts:
+            return grey, segment(grey)
+        heat = heat_map(data, self.view)
+        return grey, heat > BODY_LEVEL * quantiles(heat, PEAK_QUANTILE)
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         settings = {
             "labels": list(self.labels),
             "preset": self.preset,
             "view": asdict(self.view),
+            "parts": list(self.parts),
             "depth": len(self.stack.blocks),
             "temperature": self.temperature,
+            "reach": list(self.reach),
             "depth_curve": list(self.depth_curve),
             "held_out": self.held_out,
         }
@@ -82,10 +92,12 @@ class ThermalModel:
             tuple(settings["labels"]),
             settings["preset"],
             View(**view),
+            tuple(settings["parts"]),
             unpack(Projection, "projection", arrays),
             Stack.restore(settings["depth"], arrays),
             settings["temperature"],
             unpack(Familiarity, "familiarity", arrays),
+            tuple(settings["reach"]),
             tuple(settings["depth_curve"]),
             settings["held_out"],
         )

@@ -2,24 +2,62 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.contract import Frame
 from monitor.errors import InputError
-from monitor.learning.bls import Design, fit_stack, grow, running_scores, select_depth
+from monitor.learning.bls import Design, Shape, fit_stack, grow, running_scores, select_depth
 from monitor.learning.calibration import fit_temperature, held_out_score
 from monitor.learning.familiarity import Familiarity
-from monitor.learning.ips import Projection
+from monitor.learning.ips import Projection, Selection
 from monitor.learning.model import Example, Progress
 from monitor.learning.splits import time_folds
-from monitor.records import Preset, Region
-from monitor.thermal.features import describe
+from monitor.learning.stages import Classes, Floats
+from monitor.records import HEALTHY, Preset, Region
+from monitor.thermal.augmentation import disturbed, drifted
+from monitor.thermal.features import Part, describe
+from monitor.thermal.heat import heat_map
 from monitor.thermal.model import ThermalModel
 from monitor.thermal.view import View
 
 MIN_FRAMES = 3
 FOLDS = 4
+REACH_MARGIN = 1.75
+"""A class reaches this far beyond the distance that holds 95% of its held-out frames."""
+FAULT_REACH = 4
+"""A fault that is far from healthy may reach up to this many times further."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """What a preset is made of. The defaults are the paper's."""
+
+    parts: tuple[Part, ...] = ("texture",)
+    copies_per_class: int = 0
+    """Disturbed copies: about this many of each class, and at least one of each frame."""
+    selection: Selection = "ips"
+    keep: float = 0.999
+    discriminate: bool = False
+    design: Design = Design()  # noqa: RUF009
+
+    def project(self, features: Floats, truth: Classes) -> Projection:
+        projection = Projection.fit(features, self.selection, keep=self.keep)
+        return projection.discriminating(features, truth) if self.discriminate else projection
+
+
+RECIPES: dict[Preset, Recipe] = {
+    "paper": Recipe(),
+    "default": Recipe(
+        parts=("levels", "pattern"),
+        copies_per_class=200,
+        keep=0.9999,
+        discriminate=True,
+        design=Design(first=Shape(30, 400, ridge=1, shrinkage=15)),
+    ),
+}
 
 
 def train(
@@ -30,42 +68,85 @@ def train(
     roi: Region | None = None,
     reference_roi: Region | None = None,
     progress: Progress | None = None,
+    recipe: Recipe | None = None,
 ) -> ThermalModel:
-    """Learn the examples' classes. The same examples and seed give the same model."""
+    """Learn the examples' classes. The same examples and seed give the same model.
+
+    Depth, confidence and familiarity are set on stretches of each recording that are held out in
+    turn, with their copies. A `recipe` replaces the preset's, for comparisons.
+    """
+    progress = progress or (lambda stage, done, total: None)
+    recipe = recipe or RECIPES[preset]
     labels = _labels(examples)
     view = _common_view(examples, roi, reference_roi)
-    truth = np.array([labels.index(example.label) for example in examples])
-    rows = []
-    for done, example in enumerate(examples, 1):
-        rows.append(describe(example.data, view, preset))
-        if progress:
-            progress("Describing frames", done, len(examples))
-    features = np.array(rows)
-    design = Design()
+    features, parents = _feature_rows(examples, view, recipe, seed, progress)
+    truth = np.array([labels.index(example.label) for example in examples])[parents]
 
-    folds = time_folds(examples, FOLDS)
-    scores, distances = [], []
-    for fold in folds:
-        known, unseen = features[fold.train], features[fold.test]
-        project = Projection.fit(known)
-        blocks = grow(project(known), truth[fold.train], design, seed)
-        scores.append(running_scores(blocks, project(unseen)))
-        near = Familiarity.fit(known, truth[fold.train])
-        distances += [near.distance(features[i], truth[i]) for i in fold.test]
-    tested = np.concatenate([truth[fold.test] for fold in folds])
-    chosen = select_depth(scores, tested)
-    project = Projection.fit(features)
+    if not (folds := time_folds(examples, FOLDS)):
+        raise InputError("Each condition has one frame, so none can be held out. Record more.")
+    scores, distances, tested = [], [], []
+    for done, fold in enumerate(folds, 1):
+        known = np.isin(parents, fold.train)
+        unseen = np.flatnonzero(np.isin(parents, fold.test))
+        project = recipe.project(features[known], truth[known])
+        blocks = grow(project(features[known]), truth[known], recipe.design, seed)
+        scores.append(running_scores(blocks, project(features[unseen])))
+        near = Familiarity.fit(features[known], truth[known])
+        distances += [near.distance(features[row], truth[row]) for row in unseen]
+        tested.append(unseen)
+        progress("Validating", done, len(folds))
+    rows = np.concatenate(tested)
+    chosen = select_depth(scores, truth[rows])
+    originals = rows < len(examples)
+
+    project = recipe.project(features, truth)
+    familiarity = Familiarity.fit(features, truth)
     return ThermalModel(
         labels,
         preset,
         view,
+        recipe.parts,
         project,
-        fit_stack(project(features), truth, design, chosen.depth, seed),
-        fit_temperature(chosen.scores, tested),
-        Familiarity.fit(features, truth).limited(np.array(distances)),
+        fit_stack(project(features), truth, recipe.design, chosen.depth, seed),
+        fit_temperature(chosen.scores, truth[rows], independent=int(originals.sum())),
+        familiarity,
+        _reach(familiarity, labels, np.array(distances), truth[rows]),
         tuple(chosen.curve),
-        held_out_score(tested, chosen.scores.argmax(axis=1), labels),
+        held_out_score(truth[rows][originals], chosen.scores[originals].argmax(axis=1), labels),
     )
+
+
+def _feature_rows(
+    examples: Sequence[Example[Frame]], view: View, recipe: Recipe, seed: int, progress: Progress
+) -> tuple[Floats, NDArray[np.intp]]:
+    """The features of the examples and then of their copies, and the example behind each row."""
+    rng = np.random.default_rng(seed)
+    sizes = Counter(example.label for example in examples)
+    originals, copies, parents = [], [], list(range(len(examples)))
+    for index, example in enumerate(examples):
+        originals.append(describe(example.data, view, recipe.parts))
+        for _ in range(-(-recipe.copies_per_class // sizes[example.label])):
+            copy = disturbed(example.data, rng)
+            copies.append(describe(copy, view, recipe.parts, drifted(heat_map(copy, view), rng)))
+            parents.append(index)
+        progress("Describing frames", index + 1, len(examples))
+    return np.array(originals + copies), np.array(parents)
+
+
+def _reach(
+    familiarity: Familiarity, labels: Sequence[str], distances: Floats, truth: Classes
+) -> tuple[float, ...]:
+    """Healthy must stay close to its examples, or an unknown fault would pass for it.
+
+    A fault goes on warming after it was recorded, so it may stray up to halfway to healthy.
+    """
+    reach = []
+    for index in range(len(labels)):
+        own = distances[truth == index] if index in truth else distances
+        usual = REACH_MARGIN * float(np.quantile(own, 0.95))
+        gap = familiarity.gap(labels.index(HEALTHY), index) if HEALTHY in labels else 0
+        reach.append(min(max(gap / 2, usual), FAULT_REACH * usual))
+    return tuple(reach)
 
 
 def _labels(examples: Sequence[Example[Frame]]) -> tuple[str, ...]:

@@ -1,0 +1,63 @@
+"""`evaluate`: how well a model trained on these recordings does on parts that it never saw."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import learning_options as options
+from monitor.errors import InputError
+from monitor.learning.dataset import Reading, load_examples
+from monitor.learning.evaluation import MEANING, Evaluation, SplitName, assess, figure
+
+
+def evaluate(
+    kind: options.KindArgument,
+    folder: options.DataArgument,
+    split: Annotated[SplitName, typer.Option(help="What is held out for testing.")] = "time",
+    preset: options.PresetOption = "default",
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page with plots.")
+    ] = None,
+    seed: options.SeedOption = 0,
+    channel: options.ChannelOption = None,
+    roi: options.RoiOption = None,
+    reference_roi: options.ReferenceOption = None,
+    kelvin_per_count: options.KelvinOption = None,
+    period_s: options.PeriodOption = 1.0,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Train on part of the recordings, and score the rest."""
+    reading = Reading(channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count)
+    with options.progress_bars() as progress:
+        fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)
+        examples = load_examples(kind, folder, reading, progress=progress)
+        evaluation = assess(examples, split, fit, progress)
+    print(json.dumps(evaluation.summary(), allow_nan=False) if as_json else _text(evaluation))
+    if report is not None:
+        from monitor.learning.report import render
+
+        page = render(evaluation, examples, folder.resolve().name)
+        try:
+            report.parent.mkdir(parents=True, exist_ok=True)
+            report.write_text(page, encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise InputError(
+                f"{report}: cannot be written ({error.strerror}). Choose another place."
+            ) from None
+
+
+def _text(evaluation: Evaluation) -> str:
+    labels, verdicts = evaluation.model.labels, evaluation.verdicts
+    lines = [f"{name:18} {value:>8}  {note}" for name, value, note in evaluation.headline()]
+    lines += ["", "Confusion matrix: a row for each true class, a column for what the model said."]
+    width = max(map(len, labels))
+    columns = "".join(f"{number:6}" for number in range(1, len(labels) + 1))
+    lines.append(f"{'':{width + 4}}{'Recall':>9}{columns}")
+    for number, (label, row) in enumerate(zip(labels, verdicts.confusion(labels), strict=True), 1):
+        counts = "".join(f"{count or '.':>6}" for count in row)
+        lines.append(f"{number:3} {label:{width}}{figure(verdicts.recall(label)):>9}{counts}")
+    meaning = f"Split by {evaluation.split}. {MEANING[evaluation.split]}"
+    return "\n".join([*lines, "", textwrap.fill(meaning, 80)])

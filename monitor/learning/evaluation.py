@@ -1,0 +1,151 @@
+"""Measuring a way of training on examples that it never saw."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from monitor.contract import Kind
+from monitor.errors import InputError
+from monitor.learning import splits
+from monitor.learning.model import Example, Model, Progress
+from monitor.learning.model_file import AnyModel
+from monitor.records import HEALTHY, Prediction
+
+SplitName = Literal["time", "recording", "condition"]
+Trainer = Callable[[Sequence[Example[Any]]], AnyModel]
+
+UNITS: dict[Kind, str] = {"acoustic": "windows", "thermal": "frames"}
+
+MEANING: dict[SplitName, str] = {
+    "time": (
+        "The first 70% of each recording trains and the rest tests. This shows that the classes "
+        "differ within these recordings. It cannot show that the fault is what differs, and not "
+        "the day, the mounting or the bearing, so take it as an upper bound."
+    ),
+    "recording": (
+        "Whole recordings are held out in turn. This shows whether the model carries over to "
+        "another recording. It cannot show that it carries over to another day, speed or "
+        "bearing, unless the recordings differ in those."
+    ),
+    "condition": (
+        "Each condition is held out in turn. This shows whether the model carries over to a speed "
+        "or load that it never met. It cannot show that it carries over to another bearing or "
+        "machine."
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdicts:
+    """Predictions beside the true labels. A share of nothing is None."""
+
+    truth: Sequence[str]
+    predictions: Sequence[Prediction]
+
+    def share(
+        self, among: Callable[[str], bool], measure: Callable[[Prediction], float]
+    ) -> float | None:
+        """The mean of a measure over the examples with certain true labels."""
+        pairs = zip(self.truth, self.predictions, strict=True)
+        values = [measure(prediction) for label, prediction in pairs if among(label)]
+        return sum(values) / len(values) if values else None
+
+    def recall(self, label: str) -> float | None:
+        return self.share(label.__eq__, lambda prediction: prediction.label == label)
+
+    def confusion(self, labels: Sequence[str]) -> list[list[int]]:
+        """A row for each true label, and a column for each predicted one."""
+        counts = Counter(zip(self.truth, (p.label for p in self.predictions), strict=True))
+        return [[counts[true, predicted] for predicted in labels] for true in labels]
+
+    @property
+    def balanced_accuracy(self) -> float:
+        labels = sorted(set(self.truth))
+        return sum(self.recall(label) or 0 for label in labels) / len(labels)
+
+    @property
+    def familiar_share(self) -> float:
+        return sum(prediction.familiar for prediction in self.predictions) / len(self.predictions)
+
+    @property
+    def mean_confidence(self) -> float:
+        return sum(prediction.confidence for prediction in self.predictions) / len(self.predictions)
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    split: SplitName
+    folds: int
+    model: AnyModel
+    """The last fold's, as a sample."""
+    verdicts: Verdicts
+
+    def summary(self) -> dict[str, Any]:
+        """Every measure as a JSON value."""
+        verdicts, labels = self.verdicts, self.model.labels
+        return {
+            "kind": self.model.kind,
+            "preset": self.model.preset,
+            "split": self.split,
+            "folds": self.folds,
+            "count": len(verdicts.truth),
+            "balanced_accuracy": verdicts.balanced_accuracy,
+            "false_alarm_rate": verdicts.share(HEALTHY.__eq__, lambda p: p.label != HEALTHY),
+            "missed_fault_rate": verdicts.share(HEALTHY.__ne__, lambda p: p.label == HEALTHY),
+            "familiar_share": verdicts.familiar_share,
+            "mean_confidence": verdicts.mean_confidence,
+            "labels": list(labels),
+            "recall": {label: verdicts.recall(label) for label in labels},
+            "confusion": verdicts.confusion(labels),
+            "meaning": MEANING[self.split],
+        }
+
+    def headline(self) -> list[tuple[str, str, str]]:
+        """The main measures for people: name, value and explanation."""
+        summary, unit = self.summary(), UNITS[self.model.kind]
+        rows = [
+            ("Balanced accuracy", "balanced_accuracy", f"mean recall, {summary['count']} {unit}"),
+            ("False-alarm rate", "false_alarm_rate", f"healthy {unit} called a fault"),
+            ("Missed-fault rate", "missed_fault_rate", f"faulty {unit} called healthy"),
+            ("Familiar", "familiar_share", f"{unit} that alarms would count"),
+            ("Mean confidence", "mean_confidence", "should be near the accuracy"),
+        ]
+        return [(name, figure(summary[key]), note) for name, key, note in rows]
+
+
+def figure(share: float | None) -> str:
+    return "untested" if share is None else f"{share:.3f}"
+
+
+def assess(
+    examples: Sequence[Example[Any]],
+    split: SplitName,
+    fit: Trainer,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Train afresh for each fold. Copies are made inside `fit`, so none reaches a test part."""
+    if split == "time":
+        folds = [splits.by_time(examples)]
+        if not folds[0].test:
+            raise InputError("The recordings are too short to split. Record a few seconds of each.")
+    else:
+        folds = (splits.by_recording if split == "recording" else splits.by_condition)(examples)
+    total = sum(len(fold.test) for fold in folds)
+    truth, predictions = [], []
+    for fold in folds:
+        model = fit([examples[index] for index in fold.train])
+        for example in (examples[index] for index in fold.test):
+            truth.append(example.label)
+            predictions.append(predict_from(example.file, model, example.data))
+            if progress:
+                progress("Testing", len(truth), total)
+    return Evaluation(split, len(folds), model, Verdicts(truth, predictions))
+
+
+def predict_from(file: object, model: Model[Any], data: Any) -> Prediction:
+    """Predict, and name the file if its data does not suit the model."""
+    try:
+        return model.predict(data)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None

@@ -1,0 +1,127 @@
+"""Still images, with their temperatures where the file gives a scale."""
+
+import contextlib
+import io
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageSequence
+
+from monitor.capture.validation import MAX_PIXELS
+from monitor.contract import Frame, Pixels
+from monitor.errors import InputError
+
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "WEBP")
+_AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+_XMP_TAG = 700
+# FLIR's cameras state kelvin per count in this XMP property, and 0 when counts are not linear.
+_GAIN = re.compile(rb"""TlinearGain(?:>|=["'])\s*(\d{1,9}(?:\.\d+)?(?:e-\d+)?)""", re.IGNORECASE)
+_XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description xmlns:Camera="http://pix4d.com/camera/1.0/">'
+    "<Camera:TlinearGain>{!r}</Camera:TlinearGain>"
+    "</rdf:Description></rdf:RDF></x:xmpmeta>"
+)
+
+
+def read_images(path: Path, alias: str, period_s: float) -> Iterator[Frame]:
+    """The picture in a file, or each in a TIFF stack. `alias` is a plain name for the file."""
+    with _decoding(path), Image.open(alias, formats=_FORMATS) as header:
+        refuse_oversized(path, *header.size)
+        gain = _GAIN.search(header.info.get("xmp") or b"")
+        radiometric = any(data.startswith(b"FLIR\0") for _, data in getattr(header, "applist", []))
+        pages = [0]
+        if header.format == "TIFF":
+            sizes = [page.size for page in ImageSequence.Iterator(header)]
+            pages = [index for index, size in enumerate(sizes) if size == sizes[0]]  # no previews
+    if radiometric:
+        yield _radiometric(path)
+        return
+    for position, page in enumerate(pages):
+        with _decoding(path):
+            if page:
+                decoded = cv2.imreadmulti(alias, page, 1, flags=_AS_STORED)[1][0]
+            else:  # unlike imread, this refuses a JPEG that is cut off
+                decoded = cv2.imdecode(np.fromfile(alias, np.uint8), _AS_STORED)  # type: ignore[assignment]
+            if decoded is None:
+                raise ValueError
+        pixels = _plain(path, decoded)
+        scale = float(gain[1]) if gain and pixels.dtype == np.uint16 else None
+        yield Frame(pixels, scale or None, position * period_s)
+
+
+def encode_image(frame: Frame) -> tuple[str, bytes]:
+    """The suffix and content of a file from which `read_images` gives this frame back."""
+    if frame.kelvin_per_count is None or frame.pixels.dtype != np.uint16:
+        return ".png", cv2.imencode(".png", frame.pixels)[1].tobytes()
+    content = io.BytesIO()
+    tags = {_XMP_TAG: _XMP.format(frame.kelvin_per_count).encode()}
+    Image.fromarray(frame.pixels).save(
+        content, "TIFF", compression="tiff_adobe_deflate", tiffinfo=tags
+    )
+    return ".tiff", content.getvalue()
+
+
+def refuse_oversized(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise _oversized(path)
+
+
+def _oversized(path: Path) -> InputError:
+    return InputError(f"{path}: has over {MAX_PIXELS // 10**6} million pixels. Scale it down.")
+
+
+def _plain(path: Path, pixels: NDArray[Any]) -> Pixels:
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise InputError(
+            f"{path}: its pixels are {pixels.dtype}, in an unknown unit. "
+            "Export 8- or 16-bit counts, or the camera's radiometric JPEG."
+        )
+    if pixels.dtype == np.uint16 and pixels.ndim == 3:
+        is_grey = (pixels == pixels[..., :1]).all()
+        return pixels[..., 0].copy() if is_grey else (pixels >> 8).astype(np.uint8)
+    return pixels
+
+
+def _radiometric(path: Path) -> Frame:
+    try:
+        import flyr
+    except ImportError:
+        raise InputError(
+            f"{path}: is a FLIR radiometric JPEG, whose temperatures need an extra. "
+            "Install it with: pip install 'bearing-monitor[flir]'"
+        ) from None
+    with _decoding(path, "a FLIR radiometric JPEG"), path.open("rb") as file:
+        kelvin = np.nan_to_num(flyr.unpack(file).kelvin)  # NaN is colder than the camera's range
+    scale = 0.01 if kelvin.max() < 655 else 0.1
+    return Frame(np.clip(np.rint(kelvin / scale), 0, 65_535).astype(np.uint16), scale)
+
+
+@contextlib.contextmanager
+def _decoding(path: Path, kind: str = "an image") -> Iterator[None]:
+    """Turn a decoder's failure into one message. libpng and libjpeg write straight to stderr."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as null, warnings.catch_warnings(action="ignore"):
+            os.dup2(null.fileno(), 2)
+            yield
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise _oversized(path) from None
+    except Exception:  # decoders answer damage with errors of every type
+        raise InputError(
+            f"{path}: not readable as {kind}. It is damaged, cut off or in a rare format. "
+            "Use PNG, BMP, JPEG or TIFF."
+        ) from None
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)

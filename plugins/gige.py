@@ -1,0 +1,137 @@
+"""FLIR's A35 and other GigE Vision cameras, through Aravis."""
+
+import socket
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from monitor.contract import Demand, Device, Frame, Gap, Item, Source, SourceError
+
+_CONTROL_PORT = 3956
+_BUFFERS = 8
+_TIMEOUT_S = 5
+_AX5_BITS = 0x3FFF  # in Mono16, an Ax5 always sets the top two bits
+
+
+@dataclass(frozen=True, kw_only=True)
+class GigeCamera(Source):
+    """A GigE Vision camera. A FLIR Ax5 is set to linear temperature. Needs the `gige` extra."""
+
+    kinds = frozenset({"thermal"})
+
+    address: str
+    """The camera's IPv4 address or host name. `devices --network` finds it."""
+    wide_range: bool = False
+    """Measure up to 550 °C in steps of 0.4 K, not up to 135 °C in steps of 0.04 K (Ax5)."""
+    kelvin_per_count: float | None = None
+    """The scale of a camera that is not an Ax5, if you have set it to linear temperature."""
+
+    def __post_init__(self) -> None:
+        if not self.address.strip() or set(self.address) & set("/:@"):
+            raise ValueError('address must be a bare address or name, such as "192.168.0.20"')
+        if self.kelvin_per_count is not None and not 0 < self.kelvin_per_count <= 1:
+            raise ValueError("kelvin_per_count must be above 0 and at most 1")
+
+    def stream(self, demand: Demand) -> Iterator[Item]:
+        aravis = _driver()
+        from gi.repository import GLib
+
+        try:
+            camera = self._connect(aravis)
+            is_ax5 = camera.is_feature_available("TemperatureLinearMode")
+            self._choose_format(camera, is_ax5)
+            scale = self._set_linear_temperature(camera) if is_ax5 else self.kelvin_per_count
+            camera.gv_set_stream_options(aravis.GvStreamOption.PACKET_SOCKET_DISABLED)
+            stream = camera.create_stream(None, None)
+            stream.set_property("socket-buffer", aravis.GvStreamSocketBuffer.AUTO)
+            for _ in range(_BUFFERS):
+                stream.push_buffer(aravis.Buffer.new_allocate(camera.get_payload()))
+            camera.set_acquisition_mode(aravis.AcquisitionMode.CONTINUOUS)
+            camera.start_acquisition()
+        except GLib.Error as error:
+            raise SourceError(
+                f"The camera at {self.address} does not open ({error.message}). "
+                "Check its power, its cable and its address."
+            ) from None
+        # The camera is never stopped: that blocks when it is gone. It stops by itself once the
+        # heartbeat ends.
+        while buffer := stream.timeout_pop_buffer(_TIMEOUT_S * 10**6):
+            item: Item = Gap("a frame lost packets on the network")
+            if buffer.get_status() == aravis.BufferStatus.SUCCESS:
+                shape = buffer.get_image_height(), buffer.get_image_width()
+                counts = np.frombuffer(buffer.get_data(), "<u2", shape[0] * shape[1])
+                item = Frame((counts & _AX5_BITS if is_ax5 else counts).reshape(shape), scale)
+            stream.push_buffer(buffer)
+            yield item
+        raise SourceError(
+            f"The camera at {self.address} sent nothing for {_TIMEOUT_S} s. "
+            "Check its cable, and that no firewall blocks UDP from it."
+        )
+
+    def _connect(self, aravis: Any) -> Any:
+        """Go straight to the address. Opening a camera by name would broadcast on each attempt."""
+        from gi.repository import Gio
+
+        try:
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as route:
+                route.connect((self.address.strip(), _CONTROL_PORT))
+                ends = route.getsockname()[0], route.getpeername()[0]
+        except OSError as error:
+            raise SourceError(f"{self.address} cannot be reached ({error.strerror}).") from None
+        device = aravis.GvDevice.new(*map(Gio.InetAddress.new_from_string, ends))
+        if not device.is_controller():
+            raise SourceError(f"The camera at {self.address} is in use by another program.")
+        return aravis.Camera.new_with_device(device)
+
+    def _choose_format(self, camera: Any, is_ax5: bool) -> None:
+        offered = camera.dup_available_pixel_formats_as_strings()
+        wanted = ("Mono14", "Mono16") if is_ax5 else ("Mono16", "Mono14", "Mono12")
+        chosen = next((name for name in wanted if name in offered), None)
+        if chosen is None:
+            raise SourceError(f"The camera at {self.address} offers none of {', '.join(wanted)}.")
+        camera.set_pixel_format_from_string(chosen)
+
+    def _set_linear_temperature(self, camera: Any) -> float:
+        """Set an Ax5 up, and give its kelvin per count."""
+        # Firmware releases differ in which of these they have.
+        optional = {
+            "CMOSBitDepth": "bit14bit",
+            "DigitalOutput": "bit14bit",
+            "SensorGainMode": "LowGainMode" if self.wide_range else "HighGainMode",
+        }
+        settings = {name: optional[name] for name in filter(camera.is_feature_available, optional)}
+        settings["TemperatureLinearMode"] = "On"
+        settings["TemperatureLinearResolution"] = "Low" if self.wide_range else "High"
+        for name, value in settings.items():
+            camera.set_string(name, value)
+            if camera.get_string(name) != value:
+                raise SourceError(f"The camera at {self.address} refuses {name} = {value}.")
+        return 0.4 if self.wide_range else 0.04
+
+    @classmethod
+    def discover(cls, *, network: bool) -> list[Device]:
+        if not network:
+            return []
+        aravis = _driver()
+        aravis.update_device_list()
+        return [
+            Device(aravis.get_device_id(index), {"address": aravis.get_device_address(index)})
+            for index in range(aravis.get_n_devices())
+            if aravis.get_device_protocol(index) == "GigEVision"
+        ]
+
+
+def _driver() -> Any:
+    try:
+        import gi
+
+        gi.require_version("Aravis", "0.8")
+        from gi.repository import Aravis
+    except (ImportError, ValueError):
+        raise SourceError(
+            "GigE cameras need the gir1.2-aravis-0.8 package, and an extra: "
+            "pip install 'bearing-monitor[gige]'"
+        ) from None
+    return Aravis

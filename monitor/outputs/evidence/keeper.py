@@ -1,0 +1,149 @@
+"""Taking evidence on the event loop, and writing it on a thread of its own."""
+
+import asyncio
+import contextlib
+import logging
+import queue
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from monitor.alarms.records import Alert, SpectrumView
+from monitor.config.service import Evidence
+from monitor.outputs.board import Board
+from monitor.outputs.evidence.files import FILES, Scene
+from monitor.outputs.evidence.shelf import FINDINGS, NoRoom, Shelf, folder_name
+from monitor.outputs.payloads import timestamp
+from monitor.outputs.recent import Recent
+
+_log = logging.getLogger(__name__)
+
+AFTER_S = 2.0
+MAX_WAITING = 128
+_CLOSE_S = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    name: str
+    record: dict[str, Any]
+    scene: Scene
+    quota_bytes: float
+    is_sequel: bool = False
+    """It only lengthens the audio of an alert that is already stored."""
+
+
+class EvidenceKeeper:
+    """Files appear just after their alert, and the audio is lengthened AFTER_S later."""
+
+    def __init__(self, folder: Path, board: Board, recent: Recent) -> None:
+        self._folder, self._board, self._recent = folder.absolute(), board, recent
+        self._shelf = Shelf(self._folder)
+        self._jobs: queue.SimpleQueue[tuple[_Job, set[str]] | None] = queue.SimpleQueue()
+        self._sequels: dict[str, tuple[asyncio.TimerHandle, _Job]] = {}
+        self._writer: threading.Thread | None = None
+
+    def capture(
+        self, settings: Evidence, alert_id: str, asset: str, alert: Alert, view: SpectrumView | None
+    ) -> dict[str, str] | None:
+        """The paths of the files that will be written, or None if there will be none."""
+        if not settings.enabled or alert.kind not in ("machine", "worsening"):
+            return None
+        history, entry = self._recent.of(asset), self._board.assets.get(asset)
+        sound = history.live_sound()
+        scene = Scene(
+            asset=asset,
+            alert=alert,
+            sound=sound,
+            view=view if sound else None,
+            frame=history.live_frame(),
+            thermal=entry.config.thermal if entry else None,
+        )
+        record = {"id": alert_id, "node": self._board.node, "asset": asset} | _describe(alert)
+        job = _Job(folder_name(alert_id, asset, alert), record, scene, settings.quota_mb * 10**6)
+        if not scene.keys or not self._submit(job):
+            return None
+        if sound:
+            timer = asyncio.get_running_loop().call_later(AFTER_S, self._lengthen, job.name)
+            self._sequels[job.name] = timer, job
+        return {key: str(self._folder / job.name / FILES[key]) for key in scene.keys}
+
+    async def close(self) -> None:
+        """Write what is waiting, but do not wait long for a slow disk."""
+        for name in list(self._sequels):
+            self._lengthen(name)
+        if self._writer:
+            self._jobs.put(None)
+            await asyncio.to_thread(self._writer.join, _CLOSE_S)
+
+    def _lengthen(self, name: str) -> None:
+        timer, job = self._sequels.pop(name)
+        timer.cancel()
+        before = job.scene
+        heard = self._recent.of(before.asset).live_sound()
+        if after := [piece for piece in heard if piece.number > before.sound[-1].number]:
+            scene = Scene(asset=before.asset, alert=before.alert, sound=[*before.sound, *after])
+            self._submit(replace(job, scene=scene, is_sequel=True))
+
+    def _submit(self, job: _Job) -> bool:
+        # Sequels take only half of the queue, so that they never crowd out an alert.
+        if self._jobs.qsize() >= (MAX_WAITING // 2 if job.is_sequel else MAX_WAITING):
+            self._board.dropped["evidence"] += 1
+            return False
+        open_assets = {
+            name for name, entry in self._board.assets.items() if entry.status.state in FINDINGS
+        }
+        if job.scene.alert.state in FINDINGS:  # the board may not know yet
+            open_assets.add(job.scene.asset)
+        self._jobs.put((job, open_assets))
+        if self._writer is None:
+            # A daemon thread, since a hung disk must not keep the process from ending.
+            loop = asyncio.get_running_loop()
+            self._writer = threading.Thread(
+                target=self._write_all, args=(loop,), name="evidence", daemon=True
+            )
+            self._writer.start()
+        return True
+
+    def _write_all(self, loop: asyncio.AbstractEventLoop) -> None:
+        for job, open_assets in iter(self._jobs.get, None):
+            cause = self._write(job, open_assets)
+            if not job.is_sequel:
+                with contextlib.suppress(RuntimeError):  # the loop has closed
+                    loop.call_soon_threadsafe(self._note, cause)
+
+    def _write(self, job: _Job, open_assets: set[str]) -> str | None:
+        """Why the job failed, or None."""
+        try:
+            if not job.is_sequel or (self._folder / job.name).is_dir():
+                self._shelf.put(
+                    job.name,
+                    job.record,
+                    job.scene.encode(),
+                    quota_bytes=job.quota_bytes,
+                    open_assets=open_assets,
+                )
+        except NoRoom as error:
+            return str(error)
+        except OSError as error:
+            return f"{self._folder} cannot be written ({error.strerror})"
+        except Exception as error:
+            _log.exception("Evidence could not be made")
+            return f"it could not be made ({type(error).__name__})"
+        return None
+
+    def _note(self, cause: str | None) -> None:
+        self._board.dropped["evidence"] += cause is not None
+        self._board.report("evidence", cause and f"An alert's evidence was not kept: {cause}.")
+
+
+def _describe(alert: Alert) -> dict[str, Any]:
+    return {
+        "time": timestamp(alert.at.wall_s),
+        "kind": alert.kind,
+        "state": alert.state,
+        "previous": alert.previous,
+        "fault": alert.fault,
+        "message": alert.message,
+    }

@@ -1,0 +1,98 @@
+"""The page's routes. All of them only read."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+
+from aiohttp import web
+
+from monitor.contract import Frame
+from monitor.outputs import pictures
+from monitor.outputs.board import Board
+from monitor.outputs.evidence.files import FILES
+from monitor.outputs.evidence.shelf import FOLDER_PATTERN
+from monitor.outputs.page import guard, views
+from monitor.outputs.payloads import Payload, encode
+from monitor.outputs.recent import SOUND_S, Piece, Recent, join
+
+STATIC = Path(__file__).with_name("static")
+_SPECTRUM_WAIT_S = 1
+
+
+def create_app(
+    board: Board, recent: Recent, evidence_folder: Path, password: str | None
+) -> web.Application:
+    routes = web.RouteTableDef()
+    routes.static("/static", STATIC)
+    # However many people look, pictures take at most one thread from the diagnosis.
+    drawing = asyncio.Lock()
+
+    def asset_in(request: web.Request) -> str:
+        """Names travel in the query, where even ".." is only text."""
+        name = request.query.get("asset", "")
+        if name not in board.assets:
+            raise web.HTTPNotFound(text="There is no such asset.")
+        return name
+
+    @routes.get("/")
+    async def index(_request: web.Request) -> web.StreamResponse:
+        return web.FileResponse(STATIC / "index.html")
+
+    @routes.get("/api/overview")
+    async def overview(_request: web.Request) -> web.Response:
+        return _json(views.overview(board, recent))
+
+    @routes.get("/api/detail")
+    async def detail(request: web.Request) -> web.Response:
+        view = None
+        with contextlib.suppress(TimeoutError):
+            view = await asyncio.wait_for(board.spectrum(asset_in(request)), _SPECTRUM_WAIT_S)
+        name = asset_in(request)  # a reload may have removed it meanwhile
+        return _json(views.detail(board, name, recent.of(name), view))
+
+    @routes.get("/api/spectrogram")
+    async def spectrogram(request: web.Request) -> web.Response:
+        async with drawing:
+            if not (sound := recent.of(asset_in(request)).live_sound()):
+                raise web.HTTPNotFound(text="No sound is arriving.")
+            return await asyncio.to_thread(_spectrogram, sound)
+
+    @routes.get("/api/frame")
+    async def frame(request: web.Request) -> web.Response:
+        async with drawing:
+            if not (newest := recent.of(asset_in(request)).live_frame()):
+                raise web.HTTPNotFound(text="No frames are arriving.")
+            return await asyncio.to_thread(_frame, newest)
+
+    @routes.get(f"/evidence/{{folder:{FOLDER_PATTERN}}}/{{file}}")
+    async def evidence(request: web.Request) -> web.StreamResponse:
+        if request.match_info["file"] not in FILES.values():
+            raise web.HTTPNotFound
+        return web.FileResponse(
+            evidence_folder / request.match_info["folder"] / request.match_info["file"]
+        )
+
+    app = web.Application(
+        middlewares=[guard.password_only(password) if password else guard.loopback_only]
+    )
+    app.on_response_prepare.append(guard.add_headers)
+    app.add_routes(routes)
+    return app
+
+
+def _json(payload: Payload) -> web.Response:
+    return web.Response(text=encode(payload), content_type="application/json")
+
+
+def _spectrogram(sound: list[Piece]) -> web.Response:
+    picture = pictures.spectrogram(join(sound), SOUND_S)
+    return web.Response(body=pictures.encode(picture, ".jpg"), content_type="image/jpeg")
+
+
+def _frame(frame: Frame) -> web.Response:
+    shown = pictures.show_frame(frame)
+    return web.Response(
+        body=pictures.encode(shown.picture, ".jpg"),
+        content_type="image/jpeg",
+        headers={"X-Span-Celsius": "{:.1f} {:.1f}".format(*shown.span_c)} if shown.span_c else {},
+    )

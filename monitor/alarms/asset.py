@@ -1,20 +1,24 @@
 """Everything that is known about one asset. It does no I/O and reads no clock."""
 
+import math
 from typing import Any
 
-import numpy as np
-
 from monitor.alarms import messages
+from monitor.alarms.hearing import Hearing, band_levels
 from monitor.alarms.policy import Policy
 from monitor.alarms.records import (
     AssetStatus,
-    BaselineStatus,
     Diagnosis,
     Outcome,
     Sensor,
     SensorStatus,
     SpectrumView,
 )
+from monitor.alarms.seeing import Seeing
+from monitor.alarms.sense import Sense
+from monitor.alarms.shelf import Shelf
+from monitor.alarms.speed import Speed
+from monitor.alarms.votes import CALM_ANOMALY
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Kind
 from monitor.errors import InputError
@@ -23,7 +27,11 @@ from monitor.records import Health, Moment, Window
 
 
 class AssetMonitor:
-    """Turns one asset's windows, frames and commands into diagnoses and alerts."""
+    """Turns one asset's windows, frames and commands into diagnoses and alerts.
+
+    All calls come from one thread. `state` and `baselines` are earlier exports, perhaps made
+    under another config. A command that cannot be carried out raises InputError.
+    """
 
     def __init__(
         self,
@@ -38,46 +46,65 @@ class AssetMonitor:
     ) -> None:
         self._name, self._config = name, config
         self._policy = Policy(name, config, at, state)
-        self._models: dict[Kind, Any] = {"acoustic": acoustic_model, "thermal": thermal_model}
-        self._refusals: dict[Kind, str | None] = {}
-        self._kinds: list[Kind] = [kind for kind in self._models if getattr(config, kind)]
-        self._stopped = False
+        self._speed = Speed(config, at.time_s)
+        self._shelf = Shelf(name, config, baselines or {})
+        self._senses: dict[Kind, Sense[Any]] = {}
+        self._hearing = self._seeing = None
+        if config.acoustic:
+            self._senses["acoustic"] = self._hearing = Hearing(config, acoustic_model, self._speed)
+            if config.ambient and (arrays := self._shelf.take("ambient")):
+                self._hearing.ambient.restore(arrays)
+        if config.thermal:
+            self._senses["thermal"] = self._seeing = Seeing(config, thermal_model)
+        for kind, sense in self._senses.items():
+            if arrays := self._shelf.take(kind):
+                sense.restore(arrays)
+            elif kind in (baselines or {}):
+                sense.history = "learned anew, since the source, channel or region was changed"
 
     def hear(self, window: Window, at: Moment) -> Outcome:
-        assert self._config.acoustic
-        level = float(10 * np.log10(np.mean(np.square(window.samples)) + 1e-20))
-        return self._judge("acoustic", window, at, self._config.acoustic.hop_s, level)
+        """Take the window that ends at this moment."""
+        assert self._hearing
+        self._match_signal("acoustic", window)
+        return self._conclude(at, self._hearing.hear(window, at, may_learn=self._may_learn))
 
     def hear_ambient(self, window: Window, at: Moment) -> Outcome:
+        assert self._hearing
+        self._hearing.ambient.hear(*band_levels(window), window.full_scale_pa, at.time_s)
         return Outcome()
 
     def see(self, frame: Frame, at: Moment) -> Outcome:
-        assert self._config.thermal
-        return self._judge("thermal", frame, at, self._config.thermal.period_s, None)
-
-    def _judge(self, kind: Kind, data: Any, at: Moment, step_s: float, db: float | None) -> Outcome:
-        model = self._models[kind]
-        refusal = self._refusals[kind] = model and model.mismatch(data)
-        prediction = model.predict(data) if model and not refusal else None
-        diagnosis = Diagnosis(
-            sensor=kind, at=at, duration_s=step_s, prediction=prediction, level_dbfs=db
-        )
-        self._policy.observe(diagnosis)
-        return self._conclude(at, diagnosis)
+        assert self._seeing
+        if misfit := self._seeing.misfit(frame):
+            self._policy.condemn("thermal", misfit, at)
+            return self._conclude(at)
+        self._policy.condemn("thermal", None, at)
+        self._match_signal("thermal", frame)
+        running, may_learn = not self._stopped, self._may_learn
+        return self._conclude(at, self._seeing.see(frame, at, running=running, may_learn=may_learn))
 
     def sensor_health(self, sensor: Sensor, health: Health, reason: str, at: Moment) -> Outcome:
+        """Take capture's judgement."""
+        if health == "failed" and sensor in self._senses:
+            self._senses[sensor].lose_touch()
         self._policy.report(sensor, health, reason, at)
         return self._conclude(at)
 
     def speed(self, rpm: float | None, running: bool, at: Moment) -> Outcome:
-        self._stopped = not running
+        """Take a value from the speed topic. A bare run state has no `rpm`."""
+        if rpm is not None and not math.isfinite(rpm):
+            return self.speed_lost("the speed is not a finite number", at)
+        self._speed.report(rpm, running, at.time_s)
         return self.sensor_health("speed", "ok", "", at)
 
     def speed_lost(self, reason: str, at: Moment) -> Outcome:
-        self._stopped = False
+        self._speed.lose()
         return self.sensor_health("speed", "failed", reason, at)
 
     def tick(self, at: Moment) -> Outcome:
+        """Let time pass. Call this about once a second."""
+        if self._speed.expired(at.time_s):
+            return self.speed_lost("no value has arrived in time", at)
         return self._conclude(at)
 
     def ack(self, who: str, at: Moment) -> Outcome:
@@ -95,40 +122,107 @@ class AssetMonitor:
         return self._conclude(at)
 
     def accept_baseline(self, at: Moment, force: bool = False) -> Outcome:
-        if self._policy.findings.faults and not force:
-            raise InputError(f"{self._name} has a named fault. Add --force to accept it.")
-        return self.reset_baseline(at)
+        """Make what the sensors give now another normal mode, and end all findings."""
+        findings, name = self._policy.findings, self._name
+        if findings.faults and not force:
+            raise InputError(
+                f"{name} has a named fault ({', '.join(findings.faults)}). After a repair, run "
+                "`baseline reset`. To take the fault as normal, add --force."
+            )
+        ready = {kind: sense for kind, sense in self._senses.items() if sense.baseline.ready}
+        if not ready and not findings.active:
+            raise InputError(f"{name} is still learning, and takes all that lasts as normal.")
+        able = [sense for sense in ready.values() if sense.baseline.can_accept]
+        needed = {key.sensor for key in findings.active} or (() if able else ready)
+        if lacking := [kind for kind in needed if kind in ready and ready[kind] not in able]:
+            raise InputError(
+                f"{name} has no recent {lacking[0]} data of the running machine to accept. "
+                "Try again once it has run for a while, or run `baseline reset`."
+            )
+        additions = [sense.baseline.accepted_modes(CALM_ANOMALY) for sense in able]
+        for sense, modes in zip(able, additions, strict=True):
+            sense.baseline.extend(modes, sense.marks())
+        findings.end_all()
+        return self._conclude(at, ended_by="the present condition was accepted as normal")
 
     def reset_baseline(self, at: Moment) -> Outcome:
+        """Forget the baselines and all findings, and learn again."""
+        for sense in self._senses.values():
+            sense.reset()
+        self._shelf.discard_all()
         self._policy.findings.end_all()
-        return self._conclude(at)
+        return self._conclude(at, ended_by="the baseline was reset, and is being learned again")
 
     def status(self, at: Moment) -> AssetStatus:
         policy = self._policy
         sensors = policy.sensors(at)
-        for kind, refusal in self._refusals.items():
-            if refusal and sensors[kind].health != "failed":
-                sensors[kind] = SensorStatus(health="degraded", reason=f"model refused: {refusal}")
+        for kind, sense in self._senses.items():
+            if sense.refusal and sensors[kind].health != "failed":
+                sensors[kind] = SensorStatus(health="degraded", reason=sense.refusal)
+        baselines = {kind: sense.status() for kind, sense in self._senses.items()}
         return AssetStatus(
             state=policy.state,
             since_wall_s=policy.since_wall_s,
-            reason=messages.summary(policy.findings.active),
+            reason=messages.reason(
+                policy.state,
+                policy.findings.active,
+                sensors,
+                baselines,
+                told=self._speed.running is not None,
+            ),
             faults=policy.findings.faults,
             sensors=sensors,
-            baselines={kind: BaselineStatus(progress=0, modes=0) for kind in self._kinds},
+            baselines=baselines,
             muted_until_wall_s=policy.mute.until_wall_s(at),
             acknowledged_by=policy.acknowledged_by,
         )
 
     def spectrum_view(self) -> SpectrumView | None:
-        return None
+        return self._hearing.view() if self._hearing else None
 
     def export_state(self) -> dict[str, Any]:
         return self._policy.export()
 
     def export_baselines(self) -> dict[str, Arrays]:
-        return {}
+        live: dict[Sensor, Arrays] = {kind: it.export() for kind, it in self._senses.items()}
+        if self._hearing and self._config.ambient:
+            live["ambient"] = self._hearing.ambient.export()
+        return self._shelf.export(live)
 
-    def _conclude(self, at: Moment, diagnosis: Diagnosis | None = None) -> Outcome:
-        alerts, changed = self._policy.conclude(at, stopped=self._stopped, learning=self._kinds)
-        return Outcome(diagnosis=diagnosis, alerts=alerts, save_state=changed)
+    @property
+    def _may_learn(self) -> bool:
+        return not self._policy.findings.active
+
+    @property
+    def _stopped(self) -> bool:
+        if self._speed.running is not None:
+            return not self._speed.running
+        return bool(self._hearing and self._hearing.run_state.stopped)
+
+    def _match_signal(self, kind: Kind, data: Window | Frame) -> None:
+        """Set the baseline aside if its source now gives another kind of data."""
+        sense = self._senses[kind]
+        before, signal = sense.signal, sense.signal_of(data)
+        if before and signal != before:
+            former = self._shelf.swap(kind, sense.export(), signal)
+            sense.reset()
+            if former:
+                sense.restore(former)
+                sense.baseline.unsaved = True
+            else:
+                sense.history = f"learned anew, since {before} became {signal}"
+        sense.signal = signal
+
+    def _conclude(
+        self, at: Moment, diagnosis: Diagnosis | None = None, *, ended_by: str = ""
+    ) -> Outcome:
+        if diagnosis:
+            self._policy.observe(diagnosis)
+        learning = [kind for kind, sense in self._senses.items() if not sense.baseline.ready]
+        alerts, changed = self._policy.conclude(
+            at, stopped=self._stopped, learning=learning, ended_by=ended_by
+        )
+        unsaved = [sense.take_unsaved() for sense in self._senses.values()]
+        return Outcome(
+            diagnosis=diagnosis, alerts=alerts, save_state=changed, save_baselines=any(unsaved)
+        )

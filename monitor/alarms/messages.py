@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from monitor.alarms.findings import Finding, Key
-from monitor.alarms.records import Diagnosis, Sensor, SensorStatus
+from monitor.alarms.records import BaselineStatus, Diagnosis, Sensor, SensorStatus, State
 from monitor.alarms.votes import Vote
 from monitor.config.assets import Asset
+from monitor.contract import Kind
 
 _SENSORS: dict[Sensor, tuple[str, str]] = {
     "acoustic": ("microphone", "Check its cable, power and interface."),
@@ -67,7 +68,7 @@ def _over_limit(diagnosis: Diagnosis, level: str, config: Asset) -> str:
     )
 
 
-def summary(findings: Mapping[Key, Finding], unjudged: Collection[str] = ()) -> str:
+def summary(findings: Mapping[Key, Finding]) -> str:
     """The findings in a sentence each, named faults first."""
     causes = {key[:2] for key in findings}
     sentences = []
@@ -77,9 +78,43 @@ def summary(findings: Mapping[Key, Finding], unjudged: Collection[str] = ()) -> 
             text = findings[key].detail
             since = datetime.fromtimestamp(findings[key].since_wall_s, UTC)
             sentences.append(f"{text[:1].upper()}{text[1:]}, since {since:%Y-%m-%d %H:%M} UTC.")
-    if any(key.sensor in unjudged for key in findings):
-        sentences.append("Its sensor has no baseline now: after a repair, run `baseline reset`.")
     return " ".join(sentences)
+
+
+def reason(
+    state: State,
+    findings: Mapping[Key, Finding],
+    sensors: Mapping[Sensor, SensorStatus],
+    baselines: Mapping[Kind, BaselineStatus],
+    *,
+    told: bool,
+) -> str:
+    """Why the asset is in its state. `told` means that a speed topic gives the run state."""
+    learning = {kind: it.progress for kind, it in baselines.items() if it.progress < 1}
+    if findings:
+        text = summary(findings)
+        if any(
+            key.sensor not in baselines
+            or (key.sensor in learning and key.cause in ("baseline", "line"))
+            for key in findings
+        ):
+            text += " The config has changed since, so only `baseline reset` or `accept` ends this."
+    elif state == "unknown":
+        text = "No sensor gives valid data."
+    elif state == "stopped":
+        text = f"The machine stands, by its {'speed signal' if told else 'sound'}."
+    elif state == "learning":
+        shares = ", ".join(f"{kind} {int(share * 100)}%" for kind, share in learning.items())
+        text = f"Learning what healthy is: {shares}."
+    else:
+        text = "Nothing differs from the baseline for long."
+    troubles = [
+        f" The {_SENSORS[sensor][0]} is {'down' if it.health == 'failed' else it.health}: "
+        f"{it.reason.rstrip('.') or 'no data'}."
+        for sensor, it in sensors.items()
+        if it.health != "ok"
+    ]
+    return text + "".join(troubles)
 
 
 def advice(findings: Collection[Key]) -> str:

@@ -77,6 +77,10 @@ class Policy:
         if sensor in self._watches:
             self._watches[sensor].report(health, reason, at.time_s)
 
+    def condemn(self, sensor: Sensor, reason: str | None, at: Moment) -> None:
+        """Overrule capture, whose data arrives but cannot be used; or, with None, stop that."""
+        self._watches[sensor].condemn(reason, at.time_s)
+
     def sensors(self, at: Moment) -> dict[Sensor, SensorStatus]:
         statuses = {sensor: watch.reported or _NO_DATA for sensor, watch in self._watches.items()}
         for sensor in self._latest:
@@ -172,6 +176,10 @@ class Policy:
     def _sensor_news(self, at: Moment) -> list[Alert]:
         alerts = []
         for sensor, watch in self._watches.items():
+            # After a restart, a sensor has recovered only once its data has proved usable.
+            unproved = sensor in get_args(Kind) and sensor not in self._latest
+            if watch.announced_failed and unproved:
+                continue
             if watch.reported and watch.has_news(at.time_s):
                 health = watch.reported.health
                 previous: Health = "failed" if watch.announced_failed else "ok"

@@ -16,18 +16,22 @@ class SensorWatch:
 
     announced_failed: bool = False
     reported: SensorStatus | None = None
-    """Capture's latest judgement; None until there is one."""
+    """The sensor's health now; None until anything is known."""
     failures: int = 0
+    _captured: SensorStatus | None = None
+    _useless: str | None = None
     _working_since_s: float = 0.0
 
     def report(self, health: Health, reason: str, time_s: float) -> None:
-        was_working = self.reported is not None and self.reported.health != "failed"
-        if health != "failed" and not was_working:
-            self._working_since_s = time_s
-        elif health == "failed" and was_working:
-            forgiven = time_s - self._working_since_s > _FORGIVE_S
-            self.failures = 1 if forgiven else self.failures + 1
-        self.reported = SensorStatus(health=health, reason=reason)
+        """Take capture's judgement."""
+        self._captured = SensorStatus(health=health, reason=reason)
+        self._update(time_s)
+
+    def condemn(self, reason: str | None, time_s: float) -> None:
+        """Say why the data that does arrive is useless, or None if it is not."""
+        if reason != self._useless:
+            self._useless = reason
+            self._update(time_s)
 
     @property
     def flapping(self) -> bool:
@@ -40,6 +44,18 @@ class SensorWatch:
         if self.reported.health == "failed":
             return not self.announced_failed
         return self.announced_failed and time_s - self._working_since_s >= self._proof_s
+
+    def _update(self, time_s: float) -> None:
+        was_working = self.reported is not None and self.reported.health != "failed"
+        self.reported = self._captured
+        if self._useless:
+            self.reported = SensorStatus(health="failed", reason=self._useless)
+        works = self.reported is not None and self.reported.health != "failed"
+        if works and not was_working:
+            self._working_since_s = time_s
+        elif was_working and not works:
+            forgiven = time_s - self._working_since_s > _FORGIVE_S
+            self.failures = 1 if forgiven else self.failures + 1
 
     @property
     def _proof_s(self) -> float:

@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from monitor.capture.validation import MAX_RATE_HZ, MIN_RATE_HZ
 from monitor.capture.windows import sliding_windows
 from monitor.contract import AudioBlock
 from monitor.errors import InputError
 from monitor.records import Window
-
-MIN_RATE_HZ = 4_000
-MAX_RATE_HZ = 768_000
 
 
 def read_blocks(path: Path, *, block_s: float = 1.0) -> Iterator[AudioBlock]:

@@ -98,10 +98,13 @@ class Intake:
             self._sight.skip(item, at)
         return [*self._changes(at), *readings]
 
+    def finish(self, at: Moment) -> list[Event]:
+        """No more is coming, so give the windows that the resampler still holds."""
+        readings = self._sound.cut(at)
+        return [*self._changes(at), *readings]
+
     def fail(self, reason: str, at: Moment) -> list[Event]:
-        """The source has ended or failed. The windows that it completed still count."""
-        events: list[Event] = [*self._sound.cut(at)]
-        events[:0] = self._changes(at)
+        events = self.finish(at)
         for watch in self._watches.values():
             watch.fail(reason)
         return [*events, *self._changes(at)]

@@ -20,7 +20,7 @@ MAX_BYTES = 4_000_000
 
 
 class Config(Section):
-    monitor: Monitor = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    monitor: Monitor = Field(default_factory=dict, validate_default=True)
     mqtt: Mqtt | None = None
     metrics: Metrics = Metrics()
     page: Page = Page()
@@ -40,6 +40,10 @@ class Config(Section):
                 if table := getattr(asset, sensor):
                     yield name, sensor, table
 
+    def used_sources(self) -> list[str]:
+        used = {table.source for _, _, table in self.sensors()}
+        return [name for name in self.sources if name in used]
+
     def demand(self, source: str) -> Demand:
         tables = [table for _, _, table in self.sensors() if table.source == source]
         return Demand(
@@ -50,7 +54,7 @@ class Config(Section):
 
 def load_config(path: Path) -> Config:
     """The checked config. This opens no device, model or secret."""
-    folder = path.absolute().parent
+    folder = path.parent.resolve()
     try:
         config = Config.model_validate(_read(path), context={"folder": folder})
     except ValidationError as error:

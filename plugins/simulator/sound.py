@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.contract import Samples
 
@@ -57,7 +58,7 @@ class BearingSound:
         room = _ROOM_NOISE * self._random.standard_normal(count)
         return np.clip(machine * rpm / 1800 + room, -1, 1).astype(np.float32)
 
-    def _impacts(self, count: int, rpm: float, fault: Fault) -> Samples:
+    def _impacts(self, count: int, rpm: float, fault: Fault) -> NDArray[np.float64]:
         length = len(self._ringing)
         signal = np.concatenate([self._ringing, np.zeros(count)])
         if fault != "healthy" and rpm > 0:

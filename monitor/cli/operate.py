@@ -1,0 +1,103 @@
+"""The operators' commands, which the running daemon carries out and logs."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
+from monitor.cli.status import describe
+from monitor.errors import InputError
+
+MAX_MUTE_S = 30 * 86_400
+_UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+_SPAN = r"([0-9]+(?:\.[0-9]+)?)\s*(min|[smhd])\s*"
+
+Asset = Annotated[str, typer.Argument(help="The asset's name in the config.")]
+Note = Annotated[str | None, typer.Option(help="Why, for the log.")]
+
+baseline = typer.Typer(help="Change what counts as normal for an asset.", no_args_is_help=True)
+
+
+def parse_duration(text: str) -> float:
+    """Seconds from the likes of `90s`, `2h` and `1h30m`."""
+    if not re.fullmatch(f"(?:{_SPAN})+", spans := text.strip().lower()):
+        raise InputError(f"--for {text}: is not a duration. Write it like 30m, 2h or 1d.")
+    duration_s = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_SPAN, spans))
+    if not 0 < duration_s <= MAX_MUTE_S:
+        raise InputError(f"--for {text}: a mute lasts more than 0 s and at most 30 days.")
+    return duration_s
+
+
+def _send(config: Path, command: str, **arguments: object) -> dict[str, Any]:
+    from monitor.config.load import load_config
+    from monitor.daemon.client import request
+
+    return asyncio.run(request(load_config(config), command, **arguments))
+
+
+def _change(config: Path, command: str, asset: str, **arguments: object) -> None:
+    answer = _send(config, command, asset=asset, **arguments)
+    print("\n".join(describe(asset, answer["status"])))
+    if problem := answer["problems"].get("storage"):
+        print(problem)
+
+
+def test_alert(
+    asset: Annotated[str | None, typer.Argument(help="By default the first asset.")] = None,
+    note: Note = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Send a test alert the way that real ones go."""
+    answer = _send(config, "test-alert", asset=asset, note=note)
+    if not answer["has_broker"]:
+        raise InputError(f"{config}: has no [mqtt] table, so the alert went only to log and page.")
+    if not answer["accepted"]:
+        cause = answer["problems"].get("broker", "The broker has not answered yet.")
+        raise InputError(f"Test alert {answer['id']} waits in the outbox. {cause}")
+    print(f"The broker accepted test alert {answer['id']}.")
+
+
+def ack(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Record that you have seen an asset's warning or alarm. It stays active."""
+    _change(config, "ack", asset, note=note)
+
+
+def mute(
+    asset: Asset,
+    duration: Annotated[str, typer.Option("--for", help="How long, such as 30m, 2h or 1d.")],
+    note: Note = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Hold back an asset's alerts for a while. An escalation still gets through."""
+    _change(config, "mute", asset, duration_s=parse_duration(duration), note=note)
+
+
+def unmute(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """End a mute, and announce what is still active."""
+    _change(config, "unmute", asset, note=note)
+
+
+@baseline.command()
+def accept(
+    asset: Asset,
+    force: Annotated[bool, typer.Option("--force", help="Even during a named fault.")] = False,
+    note: Note = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Add the way that the machine runs now as another normal mode."""
+    _change(config, "accept", asset, force=force, note=note)
+
+
+@baseline.command()
+def reset(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Learn afresh, after a repair. The old baseline is kept."""
+    _change(config, "reset", asset, note=note)
+
+
+@baseline.command()
+def restore(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Go back to the baseline from before the last accept or reset."""
+    _change(config, "restore", asset, note=note)

@@ -1,0 +1,72 @@
+"""`status`: what the running daemon knows."""
+
+import asyncio
+import json as jsonlib
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from monitor.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
+
+
+def status(config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False) -> None:
+    """Show each asset's state, sensors and baselines, and the daemon's own problems."""
+    from monitor.config.load import load_config
+    from monitor.daemon.client import request
+
+    answer = asyncio.run(request(load_config(config), "status"))
+    print(jsonlib.dumps(answer) if json else "\n".join(_lines(answer)))
+
+
+def _lines(answer: dict[str, Any]) -> Iterator[str]:
+    broker = {None: "no broker configured", True: "broker connected", False: "broker not connected"}
+    link = broker[answer["broker_connected"]]
+    yield f"{answer['node']}: {link}, {answer['outbox']} alert(s) queued"
+    for part, problem in answer["problems"].items():
+        yield f"  problem with the {part}: {problem}"
+    if dropped := [f"{count} {queue}" for queue, count in answer["dropped"].items() if count]:
+        yield f"  dropped: {', '.join(dropped)}"
+    for name, asset in answer["assets"].items():
+        yield ""
+        yield from describe(name, asset)
+        if command := asset["last_command"]:
+            note = f" ({command['note']})" if command["note"] else ""
+            when = local_time(datetime.fromisoformat(command["time"]).timestamp())
+            yield f"  last command: {command['command']}, by {command['who']} at {when}{note}"
+
+
+def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
+    faults = f" ({', '.join(asset['faults'])})" if asset["faults"] else ""
+    yield f"{name}: {asset['state']}{faults} since {local_time(asset['since_wall_s'])}"
+    if asset["reason"]:
+        yield f"  {asset['reason']}"
+    if asset["acknowledged_by"]:
+        yield f"  acknowledged by {asset['acknowledged_by']}"
+    if asset["muted_until_wall_s"] is not None:
+        yield f"  muted until {local_time(asset['muted_until_wall_s'])}"
+    for sensor, condition in asset["sensors"].items():
+        reason = f" ({condition['reason']})" if condition["reason"] else ""
+        readings = _readings(asset.get("latest", {}).get(sensor, {}))
+        yield "  " + ", ".join([f"{sensor}: {condition['health']}{reason}", *readings])
+        if baseline := asset["baselines"].get(sensor):
+            yield f"    baseline {baseline['progress']:.0%} learned, {baseline['modes']} mode(s)"
+            yield from (f"    {note}" for note in baseline["notes"])
+
+
+def _readings(diagnosis: dict[str, Any]) -> Iterator[str]:
+    if diagnosis.get("label"):
+        doubt = "" if diagnosis["familiar"] else ", unfamiliar"
+        yield f"{diagnosis['label']} ({diagnosis['confidence']:.0%}{doubt})"
+    level = "level_dbfs" if diagnosis.get("level_db_spl") is None else "level_db_spl"
+    forms = {
+        "anomaly": "anomaly {:.2f}",
+        level: "{:.1f} dBFS" if level == "level_dbfs" else "{:.1f} dB SPL",
+        "hot_spot_c": "hot spot {:.1f} °C",
+    }
+    yield from (
+        form.format(diagnosis[k]) for k, form in forms.items() if diagnosis.get(k) is not None
+    )
+
+
+def local_time(wall_s: float) -> str:
+    return f"{datetime.fromtimestamp(wall_s).astimezone():%Y-%m-%d %H:%M:%S %Z}"

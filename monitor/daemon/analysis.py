@@ -1,0 +1,210 @@
+"""All assets' monitors behind one door, which `run` and `backtest` both use."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from monitor.alarms.asset import AssetMonitor
+from monitor.alarms.records import AssetStatus, Outcome, Sensor, SpectrumView
+from monitor.capture.intake import Event, HealthChange, Reading
+from monitor.config.assets import Asset
+from monitor.contract import Frame
+from monitor.daemon.baselines import pack, unpack
+from monitor.daemon.models import Models
+from monitor.errors import InputError
+from monitor.records import Moment, Window
+
+_log = logging.getLogger(__name__)
+
+Action = Callable[[AssetMonitor], Outcome]
+Saved = Mapping[str, bytes]
+"""An asset's stored records, by kind: `state` and `baselines`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """All that the outputs need to know of one step, so that they never touch a monitor."""
+
+    asset: str
+    config: Asset
+    at: Moment
+    outcome: Outcome
+    status: AssetStatus
+    saved: Saved
+    damaged: tuple[str, ...] = ()
+    view: SpectrumView | None = None
+    data: Window | Frame | None = None
+    arrived_s: float | None = None
+
+
+class Analysis:
+    """Used from one thread. Results are emitted in the order in which they came about."""
+
+    def __init__(self, emit: Callable[[Result], None]) -> None:
+        self._emit = emit
+        self._models: Models = {}
+        self._assets: dict[str, tuple[Asset, AssetMonitor]] = {}
+        self._health: dict[tuple[str, Sensor], HealthChange] = {}
+        self._broken: set[tuple[str, Sensor]] = set()
+        self._speeds: dict[str, Action] = {}
+
+    def configure(
+        self, assets: Mapping[str, Asset], models: Models, stored: Mapping[str, Saved], at: Moment
+    ) -> None:
+        """Replace all monitors or, on an InputError, none. Each carries its state over."""
+        built = {
+            name: _restore(name, config, models, self._saved(name) or stored.get(name, {}), at)
+            for name, config in assets.items()
+        }
+        self.save(at)
+        former, self._models = self._assets, models
+        self._assets = {name: (assets[name], monitor) for name, (monitor, _) in built.items()}
+        self._health = {
+            (name, sensor): change
+            for (name, sensor), change in self._health.items()
+            if name in assets and getattr(assets[name], sensor)
+        }
+        self._speeds = {
+            name: action
+            for name, action in self._speeds.items()
+            if name in assets and assets[name].speed == former[name][0].speed
+        }
+        for name, (_, damaged) in built.items():
+            self._resume(name, at, damaged)
+
+    def restore_baselines(self, asset: str, record: bytes, at: Moment) -> None:
+        config, _ = self._assets[asset]
+        saved = {**self._saved(asset), "baselines": record}
+        monitor, damaged = _restore(asset, config, self._models, saved, at)
+        if damaged:
+            raise InputError(f"The kept baseline of {asset} is damaged.")
+        self._assets[asset] = config, monitor
+        self._resume(asset, at, ())
+        self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
+
+    def handle(self, event: Event, arrived_s: float | None = None) -> None:
+        entry = self._assets.get(event.asset)
+        if entry is None or getattr(entry[0], event.sensor) is None:
+            return  # it was queued before a reload
+        if isinstance(event, HealthChange):
+            self._health[event.asset, event.sensor] = event
+            self._broken.discard((event.asset, event.sensor))
+            self.apply(event.asset, _telling(event, event.at), event.at)
+        else:
+            self._analyse(entry[1], event, arrived_s)
+
+    def speed(self, asset: str, action: Action, at: Moment) -> None:
+        if asset in self._assets and self._assets[asset][0].speed:
+            self._speeds[asset] = action
+            self.apply(asset, action, at)
+
+    def apply(self, asset: str, action: Action, at: Moment) -> None:
+        self._report(asset, action(self._assets[asset][1]), at)
+
+    def tick(self, at: Moment) -> None:
+        for asset in self._assets:
+            self.apply(asset, lambda monitor: monitor.tick(at), at)
+
+    def save(self, at: Moment) -> None:
+        for asset in self._assets:
+            self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
+
+    def baselines(self, asset: str) -> bytes:
+        return self._saved(asset)["baselines"]
+
+    def spectrum(self, asset: str) -> SpectrumView | None:
+        return self._assets[asset][1].spectrum_view() if asset in self._assets else None
+
+    def _analyse(self, monitor: AssetMonitor, reading: Reading, arrived_s: float | None) -> None:
+        asset, sensor, data, at = reading.asset, reading.sensor, reading.data, reading.at
+        try:
+            if isinstance(data, Frame):
+                outcome = monitor.see(data, at)
+            else:
+                outcome = (monitor.hear_ambient if sensor == "ambient" else monitor.hear)(data, at)
+        except Exception as error:
+            # A sensor that cannot be analysed must not go on reading as it last did.
+            if (asset, sensor) not in self._broken:
+                self._broken.add((asset, sensor))
+                _log.exception("The %s analysis of %s failed.", sensor, asset)
+                reason = f"its analysis failed ({type(error).__name__}); see the log"
+                self._report(asset, monitor.sensor_health(sensor, "failed", reason, at), at)
+            return
+        self._report(asset, outcome, at, data=data, arrived_s=arrived_s)
+        if (asset, sensor) in self._broken and (change := self._health.get((asset, sensor))):
+            self._broken.remove((asset, sensor))
+            self.apply(asset, _telling(change, at), at)
+
+    def _resume(self, asset: str, at: Moment, damaged: tuple[str, ...]) -> None:
+        """Tell a new monitor what its predecessor knew of the sensors."""
+        if damaged:
+            self._report(asset, Outcome(), at, damaged=damaged)
+        monitor = self._assets[asset][1]
+        outcomes = [Outcome()]
+        for sensor in ("acoustic", "thermal", "ambient"):
+            self._broken.discard((asset, sensor))
+            if change := self._health.get((asset, sensor)):
+                outcomes.append(_telling(change, at)(monitor))
+        if asset in self._speeds:
+            outcomes.append(self._speeds[asset](monitor))
+        for outcome in outcomes:
+            self._report(asset, outcome, at)
+
+    def _saved(self, asset: str, state: bool = True, baselines: bool = True) -> Saved:
+        saved = {}
+        if entry := self._assets.get(asset):
+            if state:
+                saved["state"] = json.dumps(entry[1].export_state()).encode()
+            if baselines:
+                saved["baselines"] = pack(entry[1].export_baselines())
+        return saved
+
+    def _report(
+        self,
+        asset: str,
+        outcome: Outcome,
+        at: Moment,
+        *,
+        data: Window | Frame | None = None,
+        arrived_s: float | None = None,
+        damaged: tuple[str, ...] = (),
+    ) -> None:
+        config, monitor = self._assets[asset]
+        saved = self._saved(asset, outcome.save_state, outcome.save_baselines)
+        view = monitor.spectrum_view() if outcome.alerts else None
+        status = monitor.status(at)
+        self._emit(
+            Result(asset, config, at, outcome, status, saved, damaged, view, data, arrived_s)
+        )
+
+
+def _telling(change: HealthChange, at: Moment) -> Action:
+    return lambda monitor: monitor.sensor_health(change.sensor, change.health, change.reason, at)
+
+
+def _restore(
+    name: str, config: Asset, models: Models, saved: Saved, at: Moment
+) -> tuple[AssetMonitor, tuple[str, ...]]:
+    """A monitor from as many of its records as can be read, and the kinds that could not."""
+
+    def build(kinds: set[str]) -> AssetMonitor:
+        return AssetMonitor(
+            name,
+            config,
+            at,
+            acoustic_model=models.get((name, "acoustic")),
+            thermal_model=models.get((name, "thermal")),
+            state=json.loads(saved["state"]) if "state" in kinds else None,
+            baselines=unpack(saved["baselines"]) if "baselines" in kinds else None,
+        )
+
+    damaged = []
+    for kind in saved:
+        try:
+            build({kind})
+        except InputError:
+            raise
+        except Exception:
+            damaged.append(kind)
+    return build(set(saved) - set(damaged)), tuple(damaged)

@@ -1,0 +1,158 @@
+"""What operators can ask of the running daemon."""
+
+import asyncio
+import logging
+from dataclasses import asdict
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from monitor.alarms.records import Alert
+from monitor.config.problems import suggest
+from monitor.daemon.analysis import Action, Analysis
+from monitor.daemon.clock import now
+from monitor.daemon.dispatch import Dispatcher
+from monitor.daemon.outbox import Outbox
+from monitor.daemon.store import Store
+from monitor.daemon.worker import Worker
+from monitor.errors import InputError
+from monitor.outputs import payloads
+from monitor.outputs.board import Board
+
+_log = logging.getLogger(__name__)
+
+KEPT_COMMANDS = 1000
+KEPT_BASELINES = 5
+TEST_ALERT_S = 5.0
+
+
+class Request(BaseModel):
+    command: Literal[
+        "status", "tap", "test-alert", "ack", "mute", "unmute", "accept", "reset", "restore"
+    ]
+    asset: str | None = None
+    source: str = ""
+    settings: str = ""
+    note: str | None = Field(None, max_length=1000)
+    duration_s: float = Field(0, ge=0, allow_inf_nan=False)
+    force: bool = False
+    sudo: str | None = Field(None, max_length=100)
+
+
+class Commands:
+    def __init__(
+        self,
+        board: Board,
+        store: Store,
+        outbox: Outbox,
+        dispatcher: Dispatcher,
+        worker: Worker,
+        analysis: Analysis,
+    ) -> None:
+        self._board, self._store, self._outbox = board, store, outbox
+        self._dispatcher, self._worker, self._analysis = dispatcher, worker, analysis
+
+    async def run(self, request: Request, who: str) -> dict[str, Any]:
+        if request.command == "status":
+            return self._status()
+        assets = self._board.assets
+        asset = request.asset or ""
+        if request.command == "test-alert":
+            asset = asset or next(iter(assets))
+        if asset not in assets:
+            raise InputError(f"No asset is named {asset}. {suggest(asset, assets)}")
+        if request.command == "test-alert":
+            self._record(request, asset, who)
+            return await self._test_alert(asset, who, request.note)
+        await self._change(request, asset, who)
+        self._record(request, asset, who)
+        await self._store.settled()
+        return {"status": asdict(assets[asset].status), "problems": self._board.problems}
+
+    async def _change(self, request: Request, asset: str, who: str) -> None:
+        analysis, at, archive = self._analysis, now(), f"kept-baselines/{asset}"
+        actions: dict[str, Action] = {
+            "ack": lambda monitor: monitor.ack(who, at),
+            "mute": lambda monitor: monitor.mute(request.duration_s, at),
+            "unmute": lambda monitor: monitor.unmute(at),
+            "accept": lambda monitor: monitor.accept_baseline(at, request.force),
+            "reset": lambda monitor: monitor.reset_baseline(at),
+        }
+        kept = next(reversed(list(self._store.records(archive).items())), None)
+        if request.command == "restore":
+            if kept is None:
+                raise InputError(f"{asset} has no earlier baseline: accept and reset keep one.")
+            await self._worker.call(lambda: analysis.restore_baselines(asset, kept[1], at))
+            self._store.delete(archive, kept[0])
+            return
+        key = None
+        if request.command in ("accept", "reset"):
+            record = await self._worker.call(lambda: analysis.baselines(asset))
+            key = self._store.append(archive, record)
+        try:
+            await self._worker.call(lambda: analysis.apply(asset, actions[request.command], at))
+        except InputError:
+            self._store.delete(archive, key or "")
+            raise
+        for old in list(self._store.records(archive))[:-KEPT_BASELINES]:
+            self._store.delete(archive, old)
+
+    async def _test_alert(self, asset: str, who: str, note: str | None) -> dict[str, Any]:
+        state = self._board.assets[asset].status.state
+        message = f"Test alert for {asset}, sent by {who}. No action is needed. {note or ''}"
+        alert_id = self._dispatcher.announce(
+            asset,
+            Alert(
+                kind="test",
+                at=now(),
+                state=state,
+                previous=state,
+                fault=None,
+                message=message.strip(),
+            ),
+        )
+        await self._store.settled()
+        for _ in range(int(TEST_ALERT_S / 0.05)):
+            if not self._outbox.holds(alert_id) or "broker" in self._board.problems:
+                break
+            await asyncio.sleep(0.05)
+        return {
+            "id": alert_id,
+            "has_broker": self._board.broker_connected is not None,
+            "accepted": not self._outbox.holds(alert_id),
+            "problems": self._board.problems,
+        }
+
+    def _record(self, request: Request, asset: str, who: str) -> None:
+        command: str = request.command
+        if command in ("accept", "reset", "restore"):
+            command = f"baseline {command}{' --force' if request.force else ''}"
+        elif command == "mute":
+            command = f"mute for {request.duration_s:.0f} s"
+        time = payloads.timestamp(now().wall_s)
+        entry = {"time": time, "who": who, "command": command, "asset": asset, "note": request.note}
+        self._store.append("commands", payloads.encode(entry).encode(), keep=KEPT_COMMANDS)
+        note = f": {request.note}" if request.note else "."
+        _log.info("%s ran %s on %s at %s%s", who, command, asset, time, note)
+
+    def _status(self) -> dict[str, Any]:
+        board = self._board
+        commands = {each.get("asset"): each for each in self._store.objects("commands").values()}
+        return {
+            "node": board.node,
+            "problems": board.problems,
+            "broker_connected": board.broker_connected,
+            "outbox": board.outbox_size,
+            "dropped": board.dropped,
+            "assets": {
+                name: asdict(entry.status)
+                | {
+                    "last_command": commands.get(name),
+                    "latest": {
+                        kind: payloads.diagnosis_payload(board.node, name, diagnosis)
+                        for kind, diagnosis in entry.latest.items()
+                    },
+                }
+                for name, entry in board.assets.items()
+            },
+        }

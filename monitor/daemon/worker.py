@@ -1,0 +1,77 @@
+"""The analysis thread, which sheds the oldest work fairly when it cannot keep up."""
+
+import asyncio
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import TypeVar
+
+_log = logging.getLogger(__name__)
+_Value = TypeVar("_Value")
+_Job = Callable[[], object]
+
+
+class Worker:
+    """Runs urgent jobs first, and otherwise takes one job from each lane in turn."""
+
+    def __init__(self) -> None:
+        self._ready = threading.Condition()
+        self._urgent: deque[_Job] = deque()
+        self._lanes: dict[Hashable, deque[_Job]] = {}
+        self._stopping = False
+        threading.Thread(target=self._run, name="analysis", daemon=True).start()
+
+    def offer(self, lane: Hashable, job: _Job, *, capacity: int) -> bool:
+        """Queue a job that may be shed, and say whether that shed the lane's oldest."""
+        with self._ready:
+            waiting = self._lanes.setdefault(lane, deque(maxlen=capacity))
+            shed = len(waiting) == waiting.maxlen
+            waiting.append(job)
+            self._ready.notify()
+        return shed
+
+    def send(self, job: _Job) -> None:
+        """Queue a job that is never shed. Only rare events may come this way."""
+        with self._ready:
+            self._urgent.append(job)
+            self._ready.notify()
+
+    async def call(self, job: Callable[[], _Value]) -> _Value:
+        """Run an urgent job, and give its result."""
+        future: Future[_Value] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(job())
+                except Exception as error:
+                    future.set_exception(error)
+
+        self.send(run)
+        return await asyncio.wrap_future(future)
+
+    def stop(self) -> None:
+        with self._ready:
+            self._stopping = True
+            self._ready.notify()
+
+    def _run(self) -> None:
+        while job := self._take():
+            try:
+                job()
+            except Exception:
+                _log.exception("The analysis hit a fault in bearing-monitor itself.")
+
+    def _take(self) -> _Job | None:
+        with self._ready:
+            self._ready.wait_for(lambda: self._urgent or self._lanes or self._stopping)
+            if self._stopping:
+                return None
+            if self._urgent:
+                return self._urgent.popleft()
+            waiting = self._lanes.pop(lane := next(iter(self._lanes)))
+            if len(waiting) > 1:
+                self._lanes[lane] = waiting
+            return waiting.popleft()

@@ -1,0 +1,94 @@
+"""The real daemon in a process of its own, on free loopback ports."""
+
+import json
+import os
+import signal
+import subprocess
+import urllib.request
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.rigs.processes import COMMAND, cli, free_port, is_listening, wait_for
+
+
+class Daemon:
+    """A context manager. `tables` is TOML for the sources and assets, or for more."""
+
+    def __init__(self, folder, tables, *, broker=None, mqtt="", page="", node="test", env=None):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.config = folder / "config.toml"
+        self.state_dir = folder / "state"
+        self.metrics_port, self.page_port = free_port(), free_port()
+        self.process = None
+        self.command = [COMMAND]
+        self.env = os.environ | (env or {})
+        self._log = folder / "daemon.log"
+        self._head = (
+            f"[monitor]\nnode = {json.dumps(node)}\n[metrics]\nport = {self.metrics_port}\n"
+            f"[page]\nport = {self.page_port}\n{page}\n"
+        )
+        if broker:
+            self._head += f"[mqtt]\nport = {broker.port}\n{mqtt}\n"
+        self.write(tables)
+
+    def write(self, tables):
+        self.config.write_text(self._head + tables)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, kind, *_):
+        self.kill()
+        if kind:
+            print(self.log)
+        else:
+            assert "Traceback" not in self.log, self.log
+
+    def start(self):
+        starts = self.log.count("Monitoring ")
+        with self._log.open("a") as log:
+            command = [*self.command, "run", "--config", self.config]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.env)
+
+        def ready():
+            assert self.process.poll() is None, self.log
+            return self.log.count("Monitoring ") > starts and is_listening(self.metrics_port)
+
+        try:
+            wait_for(ready, 60, "the daemon")
+        except BaseException:
+            self.kill()
+            raise
+
+    def stop(self, timeout_s=5):
+        self.process.terminate()
+        assert self.process.wait(timeout_s) == 0, self.log
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def reload(self):
+        self.process.send_signal(signal.SIGHUP)
+
+    def cli(self, *arguments, **options):
+        return cli(*arguments, "--config", self.config, **{"env": self.env} | options)
+
+    @property
+    def log(self):
+        return self._log.read_text() if self._log.exists() else ""
+
+    def scrape(self, path="metrics"):
+        url = f"http://127.0.0.1:{self.metrics_port}/{path}"
+        with urllib.request.urlopen(url, timeout=20) as response:
+            return response.read().decode()
+
+    def values(self, name, **labels):
+        """The values of the series of this name, less its prefix, that have these labels."""
+        return [
+            sample.value
+            for family in text_string_to_metric_families(self.scrape())
+            for sample in family.samples
+            if sample.name == f"bearing_monitor_{name}" and labels.items() <= sample.labels.items()
+        ]

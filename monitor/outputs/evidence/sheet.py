@@ -1,18 +1,27 @@
 """The picture that goes with an alert: the spectrum against its baseline, and the fault lines."""
 
 import textwrap
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
 from monitor.alarms.records import Alert, SpectrumView
-from monitor.outputs.evidence.drawing import FAINT, INK, Chart, Colour, round_ticks, text
+from monitor.outputs.evidence.drawing import (
+    FAINT,
+    INK,
+    Chart,
+    Colour,
+    round_ticks,
+    text,
+    text_width,
+)
 from monitor.outputs.payloads import timestamp
 from monitor.outputs.pictures import Picture, false_colour
 
 _WIDTH, _MARGIN, _LEFT = 1200, 32, 96
 _CHART_HEIGHT = 250
-_LABEL_ROW = 20
+_LABEL_ROWS = 4
 _BLUE: Colour = (200, 105, 25)
 _RED: Colour = (50, 45, 205)
 _PALE_RED: Colour = (218, 218, 253)
@@ -44,8 +53,8 @@ def add_scale(picture: Picture, low_c: float, high_c: float) -> Picture:
     strip = np.full((36, width, 3), 255, np.uint8)
     if width > 200:
         strip[11:25, 80:-80] = false_colour(np.linspace(0, 1, width - 160)[np.newaxis])
-    text(strip, f"{low_c:.1f} C", 8, 24)
-    text(strip, f"{high_c:.1f} C", width - 8, 24, align=1)
+    text(strip, f"{low_c:.1f} °C", 8, 24)
+    text(strip, f"{high_c:.1f} °C", width - 8, 24, align=1)
     return np.vstack([picture, strip])
 
 
@@ -86,23 +95,27 @@ def _draw_envelope(picture: Picture, top: int, view: SpectrumView, fault: str | 
         note = "height above the noise floor; set rpm and bearing to mark the fault lines"
     text(picture, note, 240, top, FAINT)
     span_hz = 0, float(hz[-1])
-    chart = Chart(picture, _box(top + 76), span_hz, (0, max(20, float(db.max()) + 3)))
+    chart = Chart(picture, _box(top + 88), span_hz, (0, max(20, float(db.max()) + 3)))
     chart.grid(round_ticks(*span_hz, 10))
-    row_ends = [0.0] * 3
-    for name, line_hz in sorted(view.lines_hz.items(), key=lambda line: line[1]):
-        if not 0 < line_hz <= hz[-1]:
-            continue
-        named = name == fault
-        x = round(float(chart.x(line_hz)))
-        row = next((row for row, end in enumerate(row_ends) if end < x), 0)
-        y = chart.box[1] - 6 - _LABEL_ROW * row
-        label = f"{name.replace('_', ' ')} {line_hz:.1f} Hz"
-        align = float(x > _WIDTH - 200)
-        colour = _RED if named else INK
-        end = text(picture, label, x + 6 - 12 * align, y, colour, size=0.5, bold=named, align=align)
-        row_ends[row] = end + 10
-        cv2.line(picture, (x, y - 12), (x, chart.box[3]), _RED if named else _GREY, 1)
-        if named:
-            for harmonic in np.arange(2 * line_hz, hz[-1], line_hz):
-                chart.line([harmonic] * 2, chart.span_db, _PALE_RED, 3)
+    _mark_lines(chart, view.lines_hz, fault)
     chart.line(hz, db, _BLUE)
+
+
+def _mark_lines(chart: Chart, lines_hz: Mapping[str, float], fault: str | None) -> None:
+    """Labels step up towards the left, so that no line runs through one."""
+    top_hz = chart.span_hz[1]
+    row, next_x = 0, 2 * _WIDTH
+    for name, hz in sorted(lines_hz.items(), key=lambda line: -line[1]):
+        if not 0 < hz <= top_hz:
+            continue
+        named, x = name == fault, round(float(chart.x(hz)))
+        label = f"{name.replace('_', ' ')} {hz:.1f} Hz"
+        width = text_width(label, 0.5, bold=named) + 12
+        row, next_x = (row + 1) % _LABEL_ROWS if x + width > next_x else 0, x
+        y = chart.box[1] - 6 - 18 * row
+        left = x + 6 - (width if x + width > _WIDTH else 0)
+        text(chart.picture, label, left, y, _RED if named else INK, size=0.5, bold=named)
+        cv2.line(chart.picture, (x, y - 12), (x, chart.box[3]), _RED if named else _GREY)
+        if named:
+            for harmonic in np.arange(2 * hz, top_hz, hz):
+                chart.line([harmonic] * 2, chart.span_db, _PALE_RED, 3)

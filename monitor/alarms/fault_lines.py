@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ from monitor.contract import Samples
 CLEAR_DB = 10.0
 """A line this far above the floor is not chance."""
 GROWN_DB = 6.0
+_DOUBT_DB = {"cage": 7.0}
+"""Much else beats as slowly as a cage, a damaged ball included, so its line must grow more."""
 _NOISE_DB = 4.0
 _DOMINANT_DB = 6.0
 
@@ -35,6 +38,13 @@ class Reading:
     growth_db: dict[str, float] = field(default_factory=dict)
     suspect: tuple[str, Line] | None = None
     """The fault whose line has grown, and is no harmonic."""
+
+
+class _Grown(NamedTuple):
+    weight_db: float
+    fault: str
+    order: float
+    line: Line
 
 
 def line_marks(envelope: Envelope, measured_hz: float | None) -> Samples:
@@ -87,7 +97,7 @@ class FaultLines:
     def read(self, envelope: Envelope, shaft_hz: float, healthy: HealthyLines | None) -> Reading:
         heights: dict[str, float] = {}
         growths: dict[str, float] = {}
-        grown: list[tuple[float, str, Line]] = []
+        grown: list[_Grown] = []
         for fault, order in self._orders if envelope.steady else ():
             if (bins := envelope.near(order * shaft_hz)) is None:
                 continue
@@ -98,19 +108,30 @@ class FaultLines:
                 by_band = by_band - healthy.at(order * shaft_hz)
                 growth_db = float(by_band.max())
                 growths[fault] = max(growth_db, growths.get(fault, growth_db))
-                if growth_db >= GROWN_DB:
-                    grown.append((growth_db, fault, envelope.line(int(by_band.argmax()), bins)))
+                if (weight_db := growth_db - _DOUBT_DB.get(fault, 0)) >= GROWN_DB:
+                    line = envelope.line(int(by_band.argmax()), bins)
+                    grown.append(_Grown(weight_db, fault, order, line))
         if healthy is None or not grown:
             return Reading(heights, growths)
-        # One defect's sidebands fall on other faults' places, so only the strongest line counts.
-        _, fault, line = max(grown, key=lambda item: item[0])
+        _, fault, _, line = _origin(grown)
         if _is_outdone(envelope, line, shaft_hz, healthy) or envelope.is_harmonic(line, shaft_hz):
             return Reading(heights, growths)
         return Reading(heights, growths, (fault, line))
 
 
+def _origin(grown: list[_Grown]) -> _Grown:
+    """One defect's sidebands fall on other faults' places, so only one line counts."""
+    strongest = max(grown, key=lambda it: it.weight_db)
+    for other in grown:
+        if other.fault == "inner_race" and other.weight_db >= strongest.weight_db - _DOMINANT_DB:
+            turns_below = other.order * (1 - strongest.line.frequency_hz / other.line.frequency_hz)
+            if abs(turns_below - round(turns_below)) < 0.06:
+                return other
+    return strongest
+
+
 def _is_outdone(envelope: Envelope, line: Line, shaft_hz: float, healthy: HealthyLines) -> bool:
-    """Whether a far higher new line, which this defect would not cause, points to another source."""
+    """Whether a far higher new line, not of this defect, points to another source."""
     heights_db = envelope.heights_db[line.band]
     rivals_hz = np.flatnonzero(heights_db > line.height_db + _DOMINANT_DB)
     new = heights_db[rivals_hz] - healthy.at(rivals_hz)[line.band] >= GROWN_DB

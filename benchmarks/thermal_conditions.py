@@ -65,6 +65,12 @@ CONDITIONS: dict[str, Condition] = {
 }
 
 
+def overheated(frame: Frame, factor: float) -> Frame:
+    """The same pattern, further from the background colour in the frame's corner."""
+    background = frame.pixels[:10, :10].mean(axis=(0, 1))
+    return Frame((background + factor * (frame.pixels - background)).clip(0, 255).astype(np.uint8))
+
+
 def other_scenes(data: Path, like: Sequence[Frame]) -> list[Frame]:
     """FLIR pictures and photographs, each at four spans, in the size and palette of `like`.
 

@@ -9,7 +9,7 @@ import typer
 
 from monitor.cli import learning_options as options
 from monitor.errors import InputError
-from monitor.learning.dataset import Reading, load_examples
+from monitor.learning.dataset import Reading
 from monitor.learning.evaluation import MEANING, Evaluation, SplitName, assess, figure
 
 
@@ -33,7 +33,7 @@ def evaluate(
     reading = Reading(channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count)
     with options.progress_bars() as progress:
         fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)
-        examples = load_examples(kind, folder, reading, progress=progress)
+        examples = options.load(kind, folder, reading, progress)
         evaluation = assess(examples, split, fit, progress)
     print(json.dumps(evaluation.summary(), allow_nan=False) if as_json else _text(evaluation))
     if report is not None:

@@ -10,10 +10,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from monitor.capture.listing import SUFFIXES, entries, recordings_in
 from monitor.contract import Kind
 from monitor.errors import InputError
+from monitor.learning.dataset import Reading, load_examples
 from monitor.learning.evaluation import Trainer
-from monitor.learning.model import Progress
+from monitor.learning.model import Example, Progress
 from monitor.records import Preset, Region
 
 
@@ -86,6 +88,19 @@ def trainer(
         reference_roi=_region("--reference-roi", reference_roi),
         progress=progress,
     )
+
+
+def load(kind: Kind, folder: Path, reading: Reading, progress: Progress) -> list[Example[Any]]:
+    """The data set, with a warning for each folder that may have been meant as a class."""
+    examples = load_examples(kind, folder, reading, progress=progress)
+    for place in entries(folder):
+        if place.is_dir() and not recordings_in(place, kind):
+            print(
+                f"warning: {place}: holds no {kind} recordings, so it is no class. "
+                f"These are read: {' '.join(sorted(SUFFIXES[kind]))}.",
+                file=sys.stderr,
+            )
+    return examples
 
 
 def _region(option: str, text: str | None) -> Region | None:

@@ -10,7 +10,7 @@ import typer
 
 from monitor.cli import learning_options as options
 from monitor.errors import InputError
-from monitor.learning.dataset import Reading, load_examples
+from monitor.learning.dataset import Reading
 from monitor.learning.evaluation import UNITS, Trainer, assess
 from monitor.learning.model import Example
 from monitor.learning.model_file import save_model
@@ -35,7 +35,7 @@ def train(
     reading = Reading(channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count)
     with options.progress_bars() as progress:
         fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)
-        examples = load_examples(kind, folder, reading, progress=progress)
+        examples = options.load(kind, folder, reading, progress)
         model = fit(examples)
         summary = {
             "examples": dict(Counter(example.label for example in examples)),

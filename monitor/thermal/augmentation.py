@@ -7,27 +7,31 @@ import numpy as np
 
 from monitor.contract import Frame
 from monitor.learning.stages import Floats
+from monitor.records import Region
 from monitor.thermal.preprocessing import Image
 
 SHIFT = 0.05
-"""The largest move, as a share of the frame's width."""
+"""The largest move, as a share of the region's width."""
 TURN_DEG = 2.0
 ZOOM = 0.03
 NOISE_LEVELS = 3.0
 NOISE_K = 0.15
 JPEG_QUALITY = (50, 95)
-LOAD = 0.07
+LOAD = 0.1
 """The deviation of the whole temperature rise, as load and airflow vary."""
 DRAUGHT = 0.01
 """The deviation of a smooth unevenness across the scene, as a share of the peak."""
 
 
-def disturbed(frame: Frame, rng: np.random.Generator) -> Frame:
+def disturbed(frame: Frame, rng: np.random.Generator, roi: Region | None = None) -> Frame:
     """Always moved a little, and by chance blurred, noisy or compressed."""
     height, width = frame.pixels.shape[:2]
+    x, y, across, down = roi or (0, 0, width, height)
     turn, zoom, *shift = rng.uniform(-1, 1, 4)
-    motion = cv2.getRotationMatrix2D((width / 2, height / 2), TURN_DEG * turn, 1 + ZOOM * zoom)
-    motion[:, 2] += SHIFT * width * np.array(shift)
+    motion = cv2.getRotationMatrix2D(
+        (x + across / 2, y + down / 2), TURN_DEG * turn, 1 + ZOOM * zoom
+    )
+    motion[:, 2] += SHIFT * across * np.array(shift)
     pixels: Image = cv2.warpAffine(
         frame.pixels, motion, (width, height), borderMode=cv2.BORDER_REPLICATE
     )

@@ -24,14 +24,18 @@ _KNEE: dict[Scale, float] = {"kelvin": 2, "counts": 50, "grey": 10, "colour": 10
 def describe(frame: Frame, view: View, parts: Sequence[Part], heat: Floats | None = None) -> Floats:
     """The features of these parts. `heat` stands in for the frame's own heat map."""
     features = []
-    if "texture" in parts:
-        features.append(texture(segment(to_grey(crop(frame.pixels, view.roi)))))
     if "levels" in parts or "pattern" in parts:
         heat = (heat_map(frame, view) if heat is None else heat) / _KNEE[view.scale]
-        levels = quantiles(heat, QUANTILES)
         if "levels" in parts:
-            features.append(np.arcsinh(levels))
+            features.append(np.arcsinh(quantiles(heat, QUANTILES)))
         if "pattern" in parts:
             grid, extent = body_grid(heat / max(float(quantiles(heat, PEAK_QUANTILE)), 0.1))
             features += [grid.ravel(), np.log(extent)]
+    if "texture" in parts:
+        features.append(texture(segment(to_grey(crop(frame.pixels, view.roi)))))
     return np.concatenate(features, dtype=np.float64)
+
+
+def warmth(features: Floats, parts: Sequence[Part]) -> float:
+    """About the logarithm of the warmest spot's heat, or 0 if these parts do not tell."""
+    return float(features[len(QUANTILES) - 1]) if "levels" in parts else 0.0

@@ -14,7 +14,7 @@ BACKGROUND_QUANTILE = 0.2
 PEAK_QUANTILE = 0.98
 BODY_LEVEL = 0.3
 """The warm body is what passes this share of the peak."""
-GRID = (8, 6)
+GRID = (10, 8)
 """Cells across and down, over the warm body."""
 GRID_REACH = 2.5
 """The grid reaches this many standard deviations of the body from its centre."""

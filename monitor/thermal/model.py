@@ -14,8 +14,8 @@ from monitor.learning.familiarity import Familiarity
 from monitor.learning.ips import Projection
 from monitor.learning.model import Arrays
 from monitor.learning.stages import pack, unpack
-from monitor.records import Prediction, Preset
-from monitor.thermal.features import Part, describe
+from monitor.records import HEALTHY, Prediction, Preset
+from monitor.thermal.features import Part, describe, warmth
 from monitor.thermal.heat import BODY_LEVEL, PEAK_QUANTILE, heat_map, quantiles
 from monitor.thermal.preprocessing import Image, crop, segment, to_grey
 from monitor.thermal.view import View
@@ -38,6 +38,8 @@ class ThermalModel:
     familiarity: Familiarity
     reach: tuple[float, ...]
     """For each class, the greatest distance from its references that is still familiar."""
+    healthy_warmth: float
+    """Nothing warmer is familiar as healthy, even with the healthy pattern."""
     depth_curve: tuple[float, ...]
     """The balanced validation accuracy at each depth that was tried."""
     held_out: dict[str, Any]
@@ -54,6 +56,8 @@ class ThermalModel:
         shares = dict(zip(self.labels, probabilities.tolist(), strict=True))
         label = self.labels[best]
         familiar = self.familiarity.distance(features, best) <= self.reach[best]
+        if label == HEALTHY and warmth(features, self.parts) > self.healthy_warmth:
+            familiar = False
         return Prediction(label, shares[label], familiar, shares)
 
     def picture(self, data: Frame) -> tuple[Image, NDArray[np.bool_]]:
@@ -73,6 +77,7 @@ class ThermalModel:
             "depth": len(self.stack.blocks),
             "temperature": self.temperature,
             "reach": list(self.reach),
+            "healthy_warmth": self.healthy_warmth,
             "depth_curve": list(self.depth_curve),
             "held_out": self.held_out,
         }
@@ -88,7 +93,7 @@ class ThermalModel:
             key: tuple(value) if isinstance(value, list) else value
             for key, value in settings["view"].items()
         }
-        return cls(
+        model = cls(
             tuple(settings["labels"]),
             settings["preset"],
             View(**view),
@@ -98,6 +103,11 @@ class ThermalModel:
             settings["temperature"],
             unpack(Familiarity, "familiarity", arrays),
             tuple(settings["reach"]),
+            settings["healthy_warmth"],
             tuple(settings["depth_curve"]),
             settings["held_out"],
         )
+        scores = model.stack(model.projection(model.familiarity.centre))
+        if not len(scores) == len(model.labels) == len(model.reach):
+            raise ValueError("the model's parts do not fit together")
+        return model

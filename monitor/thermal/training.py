@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from monitor.learning.splits import time_folds
 from monitor.learning.stages import Classes, Floats
 from monitor.records import HEALTHY, Preset, Region
 from monitor.thermal.augmentation import disturbed, drifted
-from monitor.thermal.features import Part, describe
+from monitor.thermal.features import Part, describe, warmth
 from monitor.thermal.heat import heat_map
 from monitor.thermal.model import ThermalModel
 from monitor.thermal.view import View
@@ -29,6 +29,8 @@ REACH_MARGIN = 1.75
 """A class reaches this far beyond the distance that holds 95% of its held-out frames."""
 FAULT_REACH = 4
 """A fault that is far from healthy may reach up to this many times further."""
+WARMTH_MARGIN = 0.3
+"""Healthy may be about 35% further above the room than any healthy example was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,7 @@ RECIPES: dict[Preset, Recipe] = {
         copies_per_class=200,
         keep=0.9999,
         discriminate=True,
-        design=Design(first=Shape(30, 400, ridge=1, shrinkage=15)),
+        design=Design(first=Shape(30, 400, ridge=0.1, shrinkage=6)),
     ),
 }
 
@@ -101,6 +103,7 @@ def train(
 
     project = recipe.project(features, truth)
     familiarity = Familiarity.fit(features, truth)
+    healthy = [features[row] for row, example in enumerate(examples) if example.label == HEALTHY]
     return ThermalModel(
         labels,
         preset,
@@ -111,6 +114,7 @@ def train(
         fit_temperature(chosen.scores, truth[rows], independent=int(originals.sum())),
         familiarity,
         _reach(familiarity, labels, np.array(distances), truth[rows]),
+        max((warmth(row, recipe.parts) for row in healthy), default=0) + WARMTH_MARGIN,
         tuple(chosen.curve),
         held_out_score(truth[rows][originals], chosen.scores[originals].argmax(axis=1), labels),
     )
@@ -126,7 +130,7 @@ def _feature_rows(
     for index, example in enumerate(examples):
         originals.append(describe(example.data, view, recipe.parts))
         for _ in range(-(-recipe.copies_per_class // sizes[example.label])):
-            copy = disturbed(example.data, rng)
+            copy = disturbed(example.data, rng, view.roi)
             copies.append(describe(copy, view, recipe.parts, drifted(heat_map(copy, view), rng)))
             parents.append(index)
         progress("Describing frames", index + 1, len(examples))
@@ -166,12 +170,11 @@ def _common_view(
     examples: Sequence[Example[Frame]], roi: Region | None, reference_roi: Region | None
 ) -> View:
     """The kind of frame that most examples are, which all must be."""
-    views = [View.of(example.data) for example in examples]
-    usual = Counter(views).most_common(1)[0][0]
-    for example, view in zip(examples, views, strict=True):
-        if view != usual:
+    usual = Counter(View.of(example.data) for example in examples).most_common(1)[0][0]
+    for example in examples:
+        if reason := usual.mismatch(example.data):
             raise InputError(
-                f"{example.file or example.recording}: {usual.mismatch(example.data)}. "
+                f"{example.file or example.recording}: {reason}. "
                 "Train on frames from one camera with one setting."
             )
-    return View.of(examples[0].data, roi, reference_roi)
+    return replace(usual, roi=roi, reference_roi=reference_roi)

@@ -19,8 +19,10 @@ _NAMES: dict[Scale, str] = {
     "counts": "16-bit counts with no temperature scale",
     "kelvin": "radiometric temperatures",
 }
-# Video codecs leave a tint of a level or two on grey pictures.
-_TINT = 4
+# Codecs leave a faint tint on grey, and a cold scene in false colour may be nearly all black.
+# So a frame between these limits suits either kind of model.
+_FAINT_TINT = 8
+_CLEAR_TINT = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,23 +33,22 @@ class View:
     roi: Region | None = None
     reference_roi: Region | None = None
 
-    @classmethod
-    def of(
-        cls, frame: Frame, roi: Region | None = None, reference_roi: Region | None = None
-    ) -> Self:
-        height, width = frame.pixels.shape[:2]
-        if min(width, height) < MIN_SIDE:
-            raise InputError(
-                f"The frames are {width} x {height} pixels. A model needs {MIN_SIDE} each way."
-            )
-        for name, region in (("roi", roi), ("reference roi", reference_roi)):
-            x, y, across, down = region or (0, 0, width, height)
-            if min(x, y, width - x - across, height - y - down) < 0 or min(across, down) < MIN_SIDE:
+    def __post_init__(self) -> None:
+        size = f"{self.width} x {self.height}"
+        if min(self.width, self.height) < MIN_SIDE:
+            raise InputError(f"The frames are {size} pixels. A model needs {MIN_SIDE} each way.")
+        for name, region in (("roi", self.roi), ("reference roi", self.reference_roi)):
+            x, y, across, down = region or (0, 0, self.width, self.height)
+            margin = min(x, y, self.width - x - across, self.height - y - down)
+            if margin < 0 or min(across, down) < MIN_SIDE:
                 raise InputError(
                     f"The {name} {x},{y},{across},{down} (x, y, width, height) must lie inside the "
-                    f"{width} x {height} frames, and be at least {MIN_SIDE} pixels each way."
+                    f"{size} frames, and be at least {MIN_SIDE} pixels each way."
                 )
-        return cls(width, height, scale_of(frame), roi, reference_roi)
+
+    @classmethod
+    def of(cls, frame: Frame) -> Self:
+        return cls(frame.pixels.shape[1], frame.pixels.shape[0], scale_of(frame))
 
     def mismatch(self, frame: Frame) -> str | None:
         height, width = frame.pixels.shape[:2]
@@ -56,14 +57,14 @@ class View:
                 f"the frame is {width} x {height} pixels, but the model's frames are "
                 f"{self.width} x {self.height}"
             )
-        if (scale := scale_of(frame)) != self.scale:
+        if (scale := scale_of(frame, self.scale)) != self.scale:
             return (
                 f"the frame holds {_NAMES[scale]}, but the model's frames hold {_NAMES[self.scale]}"
             )
         return None
 
 
-def scale_of(frame: Frame) -> Scale:
+def scale_of(frame: Frame, expected: Scale | None = None) -> Scale:
     """What a pixel means. Grey that is stored as three channels is grey."""
     if frame.kelvin_per_count is not None:
         return "kelvin"
@@ -71,6 +72,8 @@ def scale_of(frame: Frame) -> Scale:
         return "counts"
     if frame.pixels.ndim == 2:
         return "grey"
-    sample = frame.pixels[:: max(1, len(frame.pixels) // 16), ::8].astype(np.int16)
-    tint = np.abs(sample[..., 0] - sample[..., 1]) + np.abs(sample[..., 2] - sample[..., 1])
-    return "colour" if tint.mean() > 2 * _TINT else "grey"
+    blue, green, red = frame.pixels[::4, ::4].transpose(2, 0, 1).astype(np.int16, order="C")
+    tint = np.abs(blue - green) + np.abs(red - green)
+    if expected == "grey":
+        return "colour" if tint.mean() > _FAINT_TINT else "grey"
+    return "colour" if tint.max() > (_FAINT_TINT if expected else _CLEAR_TINT) else "grey"

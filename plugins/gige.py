@@ -1,6 +1,7 @@
 """FLIR's A35 and other GigE Vision cameras, through Aravis."""
 
 import socket
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,9 @@ from monitor.contract import Demand, Device, Frame, Gap, Item, Source, SourceErr
 
 _CONTROL_PORT = 3956
 _BUFFERS = 8
+_SOCKET_BYTES = 8 * 2**20
 _TIMEOUT_S = 5
+_HEARTBEAT_S = 4
 _AX5_BITS = 0x3FFF  # in Mono16, an Ax5 always sets the top two bits
 
 
@@ -45,7 +48,9 @@ class GigeCamera(Source):
             scale = self._set_linear_temperature(camera) if is_ax5 else self.kelvin_per_count
             camera.gv_set_stream_options(aravis.GvStreamOption.PACKET_SOCKET_DISABLED)
             stream = camera.create_stream(None, None)
-            stream.set_property("socket-buffer", aravis.GvStreamSocketBuffer.AUTO)
+            # The automatic size is one frame, without room for the kernel's overhead.
+            stream.set_property("socket-buffer", aravis.GvStreamSocketBuffer.FIXED)
+            stream.set_property("socket-buffer-size", _SOCKET_BYTES)
             for _ in range(_BUFFERS):
                 stream.push_buffer(aravis.Buffer.new_allocate(camera.get_payload()))
             camera.set_acquisition_mode(aravis.AcquisitionMode.CONTINUOUS)
@@ -80,10 +85,15 @@ class GigeCamera(Source):
                 ends = route.getsockname()[0], route.getpeername()[0]
         except OSError as error:
             raise SourceError(f"{self.address} cannot be reached ({error.strerror}).") from None
-        device = aravis.GvDevice.new(*map(Gio.InetAddress.new_from_string, ends))
-        if not device.is_controller():
-            raise SourceError(f"The camera at {self.address} is in use by another program.")
-        return aravis.Camera.new_with_device(device)
+        # A camera stays reserved for a killed client until it misses that client's heartbeat.
+        deadline = time.monotonic() + _HEARTBEAT_S
+        while True:
+            device = aravis.GvDevice.new(*map(Gio.InetAddress.new_from_string, ends))
+            if device.is_controller():
+                return aravis.Camera.new_with_device(device)
+            if time.monotonic() > deadline:
+                raise SourceError(f"The camera at {self.address} is in use by another program.")
+            time.sleep(0.5)
 
     def _choose_format(self, camera: Any, is_ax5: bool) -> None:
         offered = camera.dup_available_pixel_formats_as_strings()

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from monitor.contract import Pixels, SourceError
 
-_OPEN_TIMEOUT_S = 8
+_OPEN_TIMEOUT_S = 30  # opening waits for a key frame; the host gives up sooner where it can
 _READ_TIMEOUT_S = 5
 # A pasted password may hold @, / or #, so it runs to the last @.
 _URL = re.compile(
@@ -19,9 +19,9 @@ _URL = re.compile(
     r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?)(?P<rest>[/?].*)?"
 )
 _CAUSES = {
-    "401 Unauthorized": "refuses the user name or password",
-    "403 Forbidden": "does not let this user see the stream",
-    "404 Not Found": "has no stream at this path",
+    "(failed:|error) 401": "refuses the user name or password",
+    "(failed:|error) 403": "does not let this user see the stream",
+    "(failed:|error) 404": "has no stream at this path",
     "Connection refused": "refuses the connection. Check the port, and that streaming is on",
     "Failed to resolve": "has a name that does not resolve",
 }
@@ -78,6 +78,7 @@ def _address(parts: re.Match[str], password_file: Path | None) -> str:
 def _open(address: str, host: str) -> Any:
     # Measuring the frame rate, which nothing uses, would take seconds.
     os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;tcp|fpsprobesize;0")
+    os.environ.pop("OPENCV_FFMPEG_LOGLEVEL", None)
     import cv2
 
     options = [
@@ -98,7 +99,7 @@ def _open(address: str, host: str) -> Any:
             return video
         printed.seek(0)
         log = printed.read()
-    causes = (cause for sign, cause in _CAUSES.items() if sign in log)
+    causes = (cause for sign, cause in _CAUSES.items() if re.search(sign, log))
     cause = next(causes, "gives no stream. Check its power, its cable and the url")
     raise SourceError(f"The camera at {host} {cause}.")
 

@@ -73,17 +73,24 @@ def _presentable(reason: str) -> str:
     return redact(" ".join(reason.split()))[:_MAX_REASON]
 
 
-def _explain(error: BaseException) -> str:
+def explain(error: BaseException) -> str:
+    """One line for people about what a plugin raised."""
     if isinstance(error, SourceError):
-        return str(error)
+        return _presentable(str(error))
     place = traceback.extract_tb(error.__traceback__)[-1]
     where = f"{Path(place.filename).name}, line {place.lineno}"
-    return f"The plugin failed with {type(error).__name__}: {error} ({where})"
+    return _presentable(f"The plugin failed with {type(error).__name__}: {error} ({where})")
+
+
+def private_stdout() -> BinaryIO:
+    """Take stdout for data. Whatever a driver prints then goes to stderr."""
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return pipe
 
 
 def main() -> None:
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # drivers print, and that must not land among the items
+    pipe = private_stdout()
     started_recording = False
     try:
         source, demand = pickle.load(sys.stdin.buffer)
@@ -97,7 +104,7 @@ def main() -> None:
         _send(pipe, Outage(ending, final=not source.live))
     except (Exception, SystemExit) as error:
         # To reopen a recording that broke half way would play its first half for ever.
-        _send(pipe, Outage(_presentable(_explain(error)), final=started_recording))
+        _send(pipe, Outage(explain(error), final=started_recording))
     os._exit(0)
 
 

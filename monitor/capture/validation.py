@@ -27,7 +27,7 @@ def validated(item: object, demand: Demand) -> Item:
     raise _mistake(f"a value of type {type(item).__name__}", "an AudioBlock, a Frame or a Gap")
 
 
-def _sound(block: AudioBlock, demand: Demand) -> AudioBlock | Gap:
+def _sound(block: AudioBlock, demand: Demand) -> AudioBlock:
     samples, rate_hz = block.samples, block.rate_hz
     if not (
         isinstance(samples, np.ndarray)
@@ -44,8 +44,6 @@ def _sound(block: AudioBlock, demand: Demand) -> AudioBlock | Gap:
     samples = np.ascontiguousarray(samples[:, : demand.channels or None], np.float32)
     if samples.nbytes > MAX_BYTES:
         raise _mistake(f"a block of {samples.nbytes >> 20} MiB", f"at most {MAX_BYTES >> 20} MiB")
-    if not np.isfinite(samples).all():
-        return Gap("the source gave NaN or infinite samples")
     full_scale_pa = _scale("full_scale_pa", block.full_scale_pa)
     return AudioBlock(samples, round(float(rate_hz)), full_scale_pa, bool(block.spliced))
 

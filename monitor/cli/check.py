@@ -1,0 +1,76 @@
+"""`check`: try everything in a config, and say what is wrong."""
+
+import asyncio
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
+from monitor.errors import InputError
+
+if TYPE_CHECKING:
+    from monitor.config.load import Config
+
+
+def check(
+    config: ConfigOption = DEFAULT_CONFIG,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to save each camera's picture.")
+    ] = Path(),
+) -> None:
+    """Try the config, its sources, its models and its broker. This works while the daemon runs."""
+    from monitor.config.load import load_config
+
+    loaded = load_config(config)
+    print(f"ok    {config}: {len(loaded.assets)} asset(s)", flush=True)
+    if failures := asyncio.run(_check_all(loaded, out)):
+        raise InputError(f"{failures} check(s) failed. See the lines marked FAIL.")
+    print("No check failed.")
+
+
+async def _check_all(config: "Config", out: Path) -> int:
+    from monitor.cli.check_lines import Line, source_lines
+    from monitor.cli.trial import try_source
+    from monitor.daemon.models import load_models
+    from monitor.outputs.mqtt import probe
+
+    failures = 0
+
+    def show(line: Line) -> None:
+        nonlocal failures
+        failures += line.mark == "FAIL"
+        print(f"{line.mark:5} {line.text}", flush=True)
+
+    try:
+        models = load_models(config)
+    except InputError as error:
+        models = {}
+        show(Line("FAIL", str(error)))
+    # Children that all start at once would starve each other past their deadlines.
+    turns = asyncio.Semaphore(4 * (os.cpu_count() or 1))
+
+    async def try_one(source: str) -> list[Line]:
+        try:
+            async with turns:
+                trial = await try_source(config, source)
+        except InputError as error:
+            return [Line("FAIL", f"source {source}: {error}")]
+        return list(source_lines(config, source, trial, models, out))
+
+    for task in [asyncio.create_task(try_one(source)) for source in config.used_sources()]:
+        for line in await task:
+            show(line)
+    for source in sorted(config.sources.keys() - config.used_sources()):
+        show(Line("warn", f"source {source}: no asset uses it, so it is not opened"))
+    if config.mqtt is None:
+        show(Line("warn", "broker: there is no [mqtt] table, so no alert is published"))
+    else:
+        try:
+            problem = await probe(config)
+        except InputError as error:
+            problem = str(error)
+        host, port = config.mqtt.address
+        show(Line("FAIL" if problem else "ok", f"broker {host}:{port}: {problem or 'connects'}"))
+    return failures

@@ -47,9 +47,16 @@ class Codebook:
         return cls(kurtosis, entropy, sift, classes)
 
     def distances(self, frequencies: Sequence[Samples]) -> Samples:
-        """The Euclidean distance to each entry (columns) in each layer (rows)."""
-        layers = zip((self.kurtosis, self.entropy, self.sift), frequencies, strict=True)
-        return np.sqrt([np.square(entries - row).sum(axis=1) for entries, row in layers])
+        """The Euclidean distances of one window or many, with (layer, entry) as the last axes."""
+        squares = [
+            np.square(entries).sum(axis=1)
+            - 2 * (rows @ entries.T)
+            + np.vecdot(rows, rows)[..., None]
+            for entries, rows in zip(
+                (self.kurtosis, self.entropy, self.sift), frequencies, strict=True
+            )
+        ]
+        return np.sqrt(np.maximum(np.stack(squares, axis=-2), 0))
 
 
 def search(distances: Samples, layers: Sequence[str] = LAYERS) -> Match:

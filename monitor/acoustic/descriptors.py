@@ -19,13 +19,15 @@ _BITS_BY_COUNT = (entr(np.arange(_LOCAL_AREA + 1) / _LOCAL_AREA) / np.log(2)).as
 
 def unoriented_sift(image: Image, points: Points) -> Samples:
     """Gradient strength in 4 x 4 cells and 8 directions, as unit rows, never rotated."""
+    if not len(points):
+        return np.empty((0, SIFT_LENGTH), np.float32)
     across, down = (
         _patches(cv2.Sobel(image, cv2.CV_32F, x, 1 - x, ksize=1), points, _SIFT_SIDE)
         for x in (1, 0)
     )
-    direction = np.rint(np.arctan2(down, across) * np.float32(4 / np.pi)).astype(np.int8) & 7
+    strength, angle = cv2.cartToPolar(across, down)
+    direction = (angle * np.float32(4 / np.pi) + 0.5).astype(np.int8) & 7
     bins = SIFT_LENGTH * np.arange(len(points))[:, None] + _FIRST_BIN_OF_CELL + direction
-    strength = np.sqrt(across * across + down * down)
     sums = np.bincount(bins.ravel(), strength.ravel(), SIFT_LENGTH * len(points))
     rows = sums.astype(np.float32).reshape(-1, SIFT_LENGTH)
     return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-12)[:, None]

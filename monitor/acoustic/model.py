@@ -1,17 +1,21 @@
 """A trained acoustic model: a window goes in and a prediction comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from monitor.acoustic.codebook import Codebook
+from monitor.acoustic.features import measure
 from monitor.acoustic.image import Image, Points
 from monitor.acoustic.paper import LayeredSearch
+from monitor.acoustic.vote import Fingerprints, LayeredVote, Limits, Vote
 from monitor.acoustic.words import Vocabulary, describe, picture
 from monitor.contract import Kind
 from monitor.errors import InputError
 from monitor.learning.model import Arrays
 from monitor.learning.stages import pack, unpack
 from monitor.records import RATE_HZ, Prediction, Preset, Window
+
+_FLAT = RATE_HZ * 2.0**-46  # the last bit of a 24-bit converter
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,12 +25,17 @@ class AcousticModel:
     kind: ClassVar[Kind] = "acoustic"
 
     labels: tuple[str, ...]
-    preset: Preset
     lowest_rate_hz: int
     """Sound sampled below this lacks part of the band that the model learned from."""
     vocabulary: Vocabulary
     codebook: Codebook
-    rule: LayeredSearch
+    rule: LayeredSearch | LayeredVote
+    held_out: dict[str, Any] | None = None
+    """The score on windows that were held out during training."""
+
+    @property
+    def preset(self) -> Preset:
+        return "paper" if isinstance(self.rule, LayeredSearch) else "default"
 
     @property
     def sse_curve(self) -> dict[int, float]:
@@ -55,7 +64,16 @@ class AcousticModel:
         if reason := self.mismatch(data):
             raise InputError(reason)
         frequencies = self.vocabulary.frequencies(describe(data.samples, self.preset))
-        return self.rule.decide(self.codebook, frequencies, self.labels)
+        distances = self.codebook.distances(frequencies)
+        if isinstance(self.rule, LayeredSearch):
+            prediction = self.rule.decide(self.codebook, distances, self.labels)
+            silent = not frequencies[0].any()
+        else:
+            prediction = self.rule.decide(measure(data.samples), distances, self.labels)
+            silent = False
+        if silent or data.samples @ data.samples < _FLAT:
+            return replace(prediction, familiar=False)
+        return prediction
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         settings = {
@@ -63,17 +81,30 @@ class AcousticModel:
             "preset": self.preset,
             "rate_hz": RATE_HZ,
             "lowest_rate_hz": self.lowest_rate_hz,
+            "held_out": self.held_out,
         }
         arrays = pack("vocabulary", self.vocabulary) | pack("codebook", self.codebook)
-        return settings, arrays | pack("rule", self.rule)
+        if isinstance(self.rule, LayeredSearch):
+            return settings, arrays | pack("search", self.rule)
+        arrays |= pack("vote", self.rule.vote) | pack("fingerprints", self.rule.fingerprints)
+        return settings, arrays | pack("limits", self.rule.limits)
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: Arrays) -> Self:
+        rule: LayeredSearch | LayeredVote
+        if settings["preset"] == "paper":
+            rule = unpack(LayeredSearch, "search", arrays)
+        else:
+            rule = LayeredVote(
+                unpack(Vote, "vote", arrays),
+                unpack(Fingerprints, "fingerprints", arrays),
+                unpack(Limits, "limits", arrays),
+            )
         return cls(
             tuple(settings["labels"]),
-            settings["preset"],
             settings["lowest_rate_hz"],
             unpack(Vocabulary, "vocabulary", arrays),
             unpack(Codebook, "codebook", arrays),
-            unpack(LayeredSearch, "rule", arrays),
+            rule,
+            settings["held_out"],
         )

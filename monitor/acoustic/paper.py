@@ -35,7 +35,7 @@ class LayeredSearch:
         entries: NDArray[np.intp],
         layers: Sequence[str],
     ) -> Self:
-        distances = np.array([codebook.distances(row) for row in zip(*frequencies, strict=True)])
+        distances = codebook.distances(frequencies)
         matches = [search(each, layers) for each in distances]
         scores = np.array([_class_scores(match, codebook) for match in matches])
         decided = np.array([match.layer for match in matches])
@@ -48,19 +48,16 @@ class LayeredSearch:
         reach = _REACH_MARGIN * np.quantile(own, _REACH_QUANTILE, axis=0)
         return cls(np.array(layers), np.array(temperatures, np.float32), reach.astype(np.float32))
 
-    def decide(
-        self, codebook: Codebook, frequencies: Sequence[Samples], labels: Sequence[str]
-    ) -> Prediction:
-        distances = codebook.distances(frequencies)
+    def decide(self, codebook: Codebook, distances: Samples, labels: Sequence[str]) -> Prediction:
         layers = self.layers.tolist()
         match = search(distances, layers)
         near = distances[:, match.entry] <= self.reach
-        familiar = frequencies[0].any() and all(near[LAYERS.index(layer)] for layer in layers)
+        familiar = all(near[LAYERS.index(layer)] for layer in layers)
         scores = _class_scores(match, codebook)
         shares = softmax(scores, float(self.temperatures[match.layer])).tolist()
         best = codebook.classes[match.entry]
         by_label = dict(zip(labels, shares, strict=True))
-        return Prediction(labels[best], shares[best], bool(familiar), by_label, LAYERS[match.layer])
+        return Prediction(labels[best], shares[best], familiar, by_label, LAYERS[match.layer])
 
 
 def _class_scores(match: Match, codebook: Codebook) -> Samples:

@@ -13,6 +13,12 @@ Spectrum = NDArray[np.complex64]
 _SILENCE = 1e-20
 
 
+def unit(samples: Samples) -> Samples:
+    """The samples scaled to a mean square of 1, unless they are all zero."""
+    scale = (float(samples @ samples) / len(samples) + 1e-30) ** -0.5
+    return np.multiply(samples, scale, dtype=np.float32)
+
+
 def transform(samples: Samples) -> Spectrum:
     """The one-sided Fourier transform, scaled so that its squares add up to the mean square."""
     return fft.rfft(samples) * np.float32(np.sqrt(2) / RATE_HZ)

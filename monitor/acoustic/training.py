@@ -1,19 +1,20 @@
 """Training an acoustic model from labelled windows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from monitor.acoustic.clustering import learn_vocabulary
-from monitor.acoustic.codebook import Codebook
+from monitor.acoustic.augment import Copy
+from monitor.acoustic.corpus import Corpus, gather
+from monitor.acoustic.features import ALL_LAYERS
 from monitor.acoustic.model import AcousticModel
 from monitor.acoustic.paper import LayeredSearch
-from monitor.acoustic.words import LAYERS, describe
+from monitor.acoustic.vote import LayeredVote
+from monitor.acoustic.vote_training import learn_vote
+from monitor.acoustic.words import LAYERS
 from monitor.errors import InputError
 from monitor.learning.model import Example, Progress
 from monitor.records import RATE_HZ, Preset, Window
-
-_VOCABULARY_WINDOWS = 600
 
 
 def train(
@@ -22,32 +23,30 @@ def train(
     preset: Preset = "default",
     seed: int = 0,
     progress: Progress | None = None,
-    layers: Sequence[str] = LAYERS,
+    layers: Sequence[str] | None = None,
 ) -> AcousticModel:
     """Learn the examples' classes. The same examples and seed give the same model.
 
-    With the paper preset, `layers=["sift"]` is the plain bag of words.
+    `layers` keeps only some: with the paper preset, ["sift"] is the plain bag of words.
     """
-    progress = progress or (lambda stage, done, total: None)
-    labels = tuple(sorted({example.label for example in examples}))
-    if len(labels) < 2:
-        raise InputError("Training needs at least two classes. Add a folder for each label.")
-    pairs = sorted({(example.label, example.condition) for example in examples})
-    entries = np.array([pairs.index((example.label, example.condition)) for example in examples])
-    classes = np.array([labels.index(label) for label, _ in pairs])
+    corpus = gather(examples, preset, seed, progress or (lambda stage, done, total: None))
+    return fit(corpus, layers=layers)
 
-    chosen = np.random.default_rng(seed).permutation(len(examples))[:_VOCABULARY_WINDOWS]
-    descriptions = [describe(examples[index].data.samples, preset) for index in chosen]
-    if not any(len(description.sift) for description in descriptions):
-        raise InputError("The recordings hold no keypoints. Check the microphone and record again.")
-    vocabulary = learn_vocabulary(descriptions, seed, progress)
 
-    rows = []
-    for done, example in enumerate(examples, 1):
-        rows.append(vocabulary.frequencies(describe(example.data.samples, preset)))
-        progress("Counting words", done, len(examples))
-    frequencies = [np.stack(layer) for layer in zip(*rows, strict=True)]
-    codebook = Codebook.learn(frequencies, entries, classes)
-    rule = LayeredSearch.learn(codebook, frequencies, entries, layers)
-    lowest_rate_hz = min(RATE_HZ, *(example.data.source_rate_hz for example in examples))
-    return AcousticModel(labels, preset, lowest_rate_hz, vocabulary, codebook, rule)
+def fit(
+    corpus: Corpus, *, layers: Sequence[str] | None = None, copies: Collection[Copy] = tuple(Copy)
+) -> AcousticModel:
+    """The quick half of training, which can be repeated with fewer layers or kinds of copy."""
+    known = LAYERS if corpus.preset == "paper" else ALL_LAYERS
+    layers = known if layers is None else layers
+    if not layers or not set(layers) <= set(known):
+        raise InputError(f"The layers of the {corpus.preset} preset are {', '.join(known)}.")
+    codebook = corpus.codebook(np.ones(len(corpus.entries), bool))
+    rule: LayeredSearch | LayeredVote
+    if corpus.preset == "paper":
+        rule = LayeredSearch.learn(codebook, corpus.frequencies, corpus.entries, layers)
+        held_out = None
+    else:
+        rule, held_out = learn_vote(corpus, layers, copies)
+    lowest_rate_hz = min(RATE_HZ, *(example.data.source_rate_hz for example in corpus.examples))
+    return AcousticModel(corpus.labels, lowest_rate_hz, corpus.vocabulary, codebook, rule, held_out)

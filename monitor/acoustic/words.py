@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.acoustic.descriptors import local_entropy, local_kurtosis, unoriented_sift
-from monitor.acoustic.image import Image, Points, keypoints, signal_image
+from monitor.acoustic.image import Image, Points, keypoints, signal_image, strongest_keypoints
 from monitor.contract import Samples
 from monitor.records import Preset
 
@@ -27,13 +27,14 @@ class Description:
 def picture(samples: Samples, preset: Preset) -> tuple[Image, Points]:
     """The signal image and the keypoints that a preset looks at."""
     image = signal_image(samples)
-    return image, keypoints(image)
+    return image, keypoints(image) if preset == "paper" else strongest_keypoints(image)
 
 
 def describe(samples: Samples, preset: Preset) -> Description:
     """Measure a window at its keypoints."""
     image, points = picture(samples, preset)
-    amplitude = np.abs(samples).mean()  # formula 11
+    # Formula 11 ties two layers to the gain, so the default preset leaves it out.
+    amplitude = float(np.abs(samples).mean()) if preset == "paper" else 1.0
     return Description(
         amplitude * local_kurtosis(image, points),
         amplitude * local_entropy(image, points),

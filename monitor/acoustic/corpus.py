@@ -1,0 +1,119 @@
+"""The training windows and their copies, measured once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from monitor.acoustic.augment import Augmenter, Copy
+from monitor.acoustic.clustering import learn_vocabulary
+from monitor.acoustic.codebook import Codebook
+from monitor.acoustic.features import TIMBRE, measure
+from monitor.acoustic.words import Vocabulary, describe
+from monitor.contract import Samples
+from monitor.errors import InputError
+from monitor.learning.model import Example, Progress
+from monitor.records import Preset, Window
+
+Indices = NDArray[np.intp]
+Rows = NDArray[np.bool_]
+
+_VOCABULARY_WINDOWS = 600
+_COPIES = 4_200
+_COPIES_PER_CLASS = 400  # at least, when there are many classes
+_COPIES_PER_WINDOW = 30  # at most, when there are few windows
+_KINDS = (Copy.HISS, Copy.NOISY, Copy.MOVED, Copy.NOISY, Copy.MOVED)
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """One row for each example, followed by one for each copy. The paper preset makes no copies."""
+
+    examples: Sequence[Example[Window]]
+    preset: Preset
+    labels: tuple[str, ...]
+    entry_classes: Indices
+    vocabulary: Vocabulary
+    parents: Indices
+    """The example that each row was made from."""
+    kinds: Indices
+    entries: Indices
+    frequencies: list[Samples]
+    measures: Samples
+    noise_timbres: Samples
+    """Of the made-up noises alone."""
+
+    @property
+    def truth(self) -> Indices:
+        return self.entry_classes[self.entries]
+
+    def codebook(self, rows: Rows) -> Codebook:
+        """The codebook of the clean windows among these rows, which must cover every entry."""
+        clean = rows & (self.kinds == Copy.CLEAN)
+        frequencies = [layer[clean] for layer in self.frequencies]
+        return Codebook.learn(frequencies, self.entries[clean], self.entry_classes)
+
+
+def gather(
+    examples: Sequence[Example[Window]], preset: Preset, seed: int, progress: Progress
+) -> Corpus:
+    """Learn the vocabulary, make the copies, and measure everything."""
+    labels = tuple(sorted({example.label for example in examples}))
+    if len(labels) < 2:
+        raise InputError("Training needs at least two classes. Add a folder for each label.")
+    pairs = sorted({(example.label, example.condition) for example in examples})
+    entries = np.array([pairs.index((example.label, example.condition)) for example in examples])
+    entry_classes = np.array([labels.index(label) for label, _ in pairs])
+    windows = [example.data.samples for example in examples]
+    rng = np.random.default_rng(seed)
+
+    chosen = rng.permutation(len(windows))[:_VOCABULARY_WINDOWS]
+    descriptions = [describe(windows[index], preset) for index in chosen]
+    if not any(len(description.sift) for description in descriptions):
+        raise InputError("The recordings hold no keypoints. Check the microphone and record again.")
+    vocabulary = learn_vocabulary(descriptions, seed, progress)
+
+    plan = [(index, Copy.CLEAN) for index in range(len(windows))]
+    if preset == "default":
+        plan += _plan_copies(entries, entry_classes, rng)
+    augmenter = Augmenter(rng)
+    frequencies, measures = [], []
+    for done, (parent, kind) in enumerate(plan, 1):
+        samples = augmenter.copy(windows[parent], kind)
+        frequencies.append(vocabulary.frequencies(describe(samples, preset)))
+        if preset == "default":
+            measures.append(measure(samples))
+        progress("Measuring windows", done, len(plan))
+    noises = augmenter.noises if preset == "default" else []
+    parents, kinds = np.array(plan).T
+    return Corpus(
+        examples=examples,
+        preset=preset,
+        labels=labels,
+        entry_classes=entry_classes,
+        vocabulary=vocabulary,
+        parents=parents,
+        kinds=kinds,
+        entries=entries[parents],
+        frequencies=[np.stack(layer) for layer in zip(*frequencies, strict=True)],
+        measures=np.array(measures),
+        noise_timbres=np.array([measure(noise)[TIMBRE] for noise in noises]),
+    )
+
+
+def _plan_copies(
+    entries: Indices, entry_classes: Indices, rng: Generator
+) -> list[tuple[int, Copy]]:
+    """As many copies for each class, and within it for each condition, as their windows allow."""
+    conditions = np.bincount(entry_classes)
+    per_class = max(_COPIES // len(conditions), _COPIES_PER_CLASS)
+    plan = []
+    for entry, index in enumerate(entry_classes):
+        members = np.flatnonzero(entries == entry)
+        count = min(per_class // conditions[index], _COPIES_PER_WINDOW * len(members))
+        for kind in _KINDS:
+            parents = np.resize(rng.permutation(members), max(1, count // len(_KINDS)))
+            plan += [(parent, kind) for parent in parents.tolist()]
+    return plan

@@ -1,0 +1,36 @@
+"""The layers that the default preset adds to the codebook's three. None depends on the level."""
+
+import numpy as np
+
+from monitor.acoustic.rhythm import rhythm
+from monitor.acoustic.spectrum import unit
+from monitor.acoustic.timbre import timbre
+from monitor.acoustic.words import LAYERS
+from monitor.contract import Samples
+
+WIDTHS = {"resonance": 160, "shape": 32, "impacts": 84, "lines": 32, "orders": 168}
+ALL_LAYERS = (*WIDTHS, *LAYERS)
+
+TIMBRE = slice(0, 192)
+STRONGEST_LINES = slice(276, 292)
+"""Each band's strongest line, then each band's third strongest."""
+
+
+def measure(samples: Samples) -> Samples:
+    """The added layers side by side, in the order and with the widths of WIDTHS."""
+    samples = unit(samples)
+    return np.concatenate([*timbre(samples), *rhythm(samples)])
+
+
+def joined(measures: Samples, distances: Samples) -> Samples:
+    """All layers side by side, given the distances from `Codebook.distances`, for one or many.
+
+    Only the differences between a layer's entries count, since noise moves away from them all.
+    """
+    relative = distances - distances.mean(axis=-1, keepdims=True)
+    return np.concatenate([measures, relative.reshape(*measures.shape[:-1], -1)], axis=-1)
+
+
+def layer_widths(entries: int) -> list[int]:
+    """How many of the joined features belong to each of ALL_LAYERS."""
+    return [*WIDTHS.values(), *[entries] * len(LAYERS)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.alarm_bench import Bench, as_window
 from monitor.capture.audio_files import read_windows
+from monitor.learning.model import Example
 from monitor.records import RATE_HZ
 from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
@@ -102,10 +103,19 @@ def learned_speeds(data, **keys):
     return bench
 
 
+def other_rig(data):
+    """Each faulty vibration recording after the healthy one at its speed, with its label."""
+    results = []
+    for path in sorted((data / "bearing-vibration").glob("*_race/*/*.flac")):
+        label, speed = path.parts[-3:-1]
+        healthy = seconds_of(path.parents[2] / "healthy" / speed / "recording.flac")
+        bench = Bench(learn_s=20, rpm=int(speed.removesuffix("rpm")), bearing="6205")
+        results.append((label, bench.hear(looped(healthy, 30)).hear(looped(seconds_of(path), 45))))
+    return results
+
+
 def early_examples(data):
     """The first 70% of each recording, to train on."""
-    from monitor.learning.model import Example
-
     examples = []
     for label in ["healthy", *fault_labels(data)]:
         for speed, seconds in zip(SPEEDS, recordings(data, label), strict=True):
@@ -167,3 +177,12 @@ class Plant:
         while (left_s := end_s - self.bench.time_s) > 0:
             loads = loads or [*self._random.permutation([0.5, 0.75, 1.0]), 0]
             self.run(min(self._random.uniform(1200, 5400), left_s), load=loads.pop())
+
+    def learn(self):
+        while any(it.progress < 1 for it in self.bench.status.baselines.values()):
+            self.shifts(4 * 3600)
+
+    def wear_out(self):
+        """A day at full load, in which an outer-race defect grows from nothing to full size."""
+        start_s = self.bench.time_s
+        self.run(DAY_S, load=1, wear=lambda time_s: (time_s - start_s) / DAY_S)

@@ -52,10 +52,12 @@ class Ambient:
         low, high = np.minimum(levels_db, without_db), np.maximum(levels_db, without_db)
         return np.clip(centre_db, low, high)
 
-    def hears(self, line: Line, power: Samples, full_scale_pa: float | None, time_s: float) -> bool:
-        """Whether the room has this line of the machine's envelope `power` as strongly."""
+    def hears(
+        self, line: Line, power: Samples, full_scale_pa: float | None, time_s: float
+    ) -> bool | None:
+        """Whether the room has this line of the envelope `power` as strongly; None if unheard."""
         if self._latest is None or not self._is_current(time_s):
-            return False
+            return None
         near = np.s_[line.band, int(line.frequency_hz) : int(line.frequency_hz) + 2]
         in_room = envelope_power(self._latest[1])[near].sum()
         return bool(self._reach(full_scale_pa) * in_room >= power[near].sum())

@@ -113,10 +113,14 @@ class FaultLines:
                     grown.append(_Grown(weight_db, fault, order, line))
         if healthy is None or not grown:
             return Reading(heights, growths)
-        _, fault, _, line = _origin(grown)
-        if _is_outdone(envelope, line, shaft_hz, healthy) or envelope.is_harmonic(line, shaft_hz):
-            return Reading(heights, growths)
-        return Reading(heights, growths, (fault, line))
+        # A cage defect puts one of its harmonics exactly on the outer race's place.
+        for _, fault, _, line in [_origin(grown), *(it for it in grown if it.fault == "cage")]:
+            if not (
+                _is_outdone(envelope, line, shaft_hz, healthy)
+                or envelope.is_harmonic(line, shaft_hz)
+            ):
+                return Reading(heights, growths, (fault, line))
+        return Reading(heights, growths)
 
 
 def _origin(grown: list[_Grown]) -> _Grown:

@@ -73,6 +73,10 @@ class Findings:
         return tuple(dict.fromkeys(key.fault for key in self.active if key.fault))
 
     @property
+    def overheated(self) -> bool:
+        return any(key.cause == "alarm_limit" for key in self.active)
+
+    @property
     def grown(self) -> bool:
         """Whether a finding has stayed markedly above what was last announced."""
         return any(watch.growing.full for watch in self._watches.values())
@@ -102,14 +106,7 @@ class Findings:
         """Raise what is due, unless a short wait may turn two alerts into one."""
         if not self._due:
             return
-        keys = [*self.active, *self._due]
-        coming = [key for key, tally in self._gathering.items() if tally.progress >= _NEARLY]
-        waited_s = time_s - min(due_s for due_s, _ in self._due.values())
-        if (
-            _rank(keys + coming) > _rank(keys)
-            and waited_s < _WAIT_SHARE * self._config.raise_s
-            and all(key.cause != "alarm_limit" for key in self._due)
-        ):
+        if all(key.cause != "alarm_limit" for key in self._due) and self._is_worth_waiting(time_s):
             return
         # A model's names are the user's own, so they go before a line's.
         for key in sorted(self._due, key=lambda key: key.cause != "model"):
@@ -130,6 +127,18 @@ class Findings:
     def end_all(self) -> None:
         for table in (self.active, self._gathering, self._due, self._watches):
             table.clear()
+
+    def _is_worth_waiting(self, time_s: float) -> bool:
+        waited = (time_s - min(due_s for due_s, _ in self._due.values())) / self._config.raise_s
+        coming = [
+            key
+            for key, tally in self._gathering.items()
+            if (waited < _WAIT_SHARE and tally.progress >= _NEARLY)
+            # Unfamiliar input slows a model's count, without speaking against it.
+            or (waited < 1 and key.cause == "model" and tally.on_course)
+        ]
+        keys = [*self.active, *self._due]
+        return _rank(keys + coming) > _rank(keys)
 
     def _follow(self, key: Key, vote: Vote, step_s: float) -> None:
         if key not in self._watches:

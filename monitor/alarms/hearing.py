@@ -212,9 +212,10 @@ class Hearing(Sense[Window]):
             baseline.learn(levels_db, marks, tag=bool(marks[_TURNING]))
             if self._speed.running is None and baseline.ceiling is not None:
                 # The daemon may have started while the machine stood, and learned the room.
-                rows, sound = baseline.rows, self._running_sound()
-                self._established = sound.share_of(rows) * baseline.progress >= _ESTABLISHED
-                if (stood := sound.stood(rows, np.array(baseline.tags))).any():
+                rows = baseline.rows
+                loud = running.share_as_loud(rows, baseline.ceiling[_LEVELS])
+                self._established = loud * baseline.progress >= _ESTABLISHED
+                if (stood := self._running_sound().stood(rows, np.array(baseline.tags))).any():
                     baseline.forget(stood)
         baseline.pass_time()
 
@@ -225,9 +226,12 @@ class Hearing(Sense[Window]):
         if ceiling is not None and self.baseline.ready:
             healthy = HealthyLines(ceiling[_LINES], self._speed.measured_hz)
         reading = self._lines.read(self._envelope, shaft_hz, healthy)
-        if reading.suspect and self.ambient.hears(
-            reading.suspect[1], self._envelope.power, scale_pa, time_s
-        ):
+        if reading.suspect is None:
+            return reading
+        fault, line = reading.suspect
+        shared = self.ambient.hears(line, self._envelope.power, scale_pa, time_s)
+        # Compressors and fans next door beat as slowly as a cage, so that needs a witness.
+        if shared or (shared is None and fault == "cage"):
             return replace(reading, suspect=None)
         return reading
 

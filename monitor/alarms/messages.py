@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
+from monitor.alarms.fault_lines import CLEAR_DB
 from monitor.alarms.findings import Finding, Key
 from monitor.alarms.records import BaselineStatus, Diagnosis, Sensor, SensorStatus, State
 from monitor.alarms.votes import Vote
@@ -55,6 +56,10 @@ def detail(diagnosis: Diagnosis, vote: Vote, config: Asset) -> str:
     text = f"the {sense} differs from its baseline by {diagnosis.anomaly:.1f} times the threshold"
     if diagnosis.change_db is not None:
         text += f", most near {diagnosis.change_hz:.0f} Hz ({diagnosis.change_db:+.0f} dB)"
+    growths = diagnosis.line_growth_db
+    if not diagnosis.line_fault and max(growths.values(), default=0) >= CLEAR_DB:
+        fault = max(growths, key=growths.__getitem__)
+        text += f", with a new beat near the {fault.replace('_', ' ')} line"
     return text
 
 
@@ -102,12 +107,16 @@ def reason(
     elif state == "unknown":
         text = "No sensor gives valid data."
     elif state == "stopped":
-        text = f"The machine stands, by its {'speed signal' if told else 'sound'}."
+        text = "The speed signal says that the machine stands."
+        if not told:
+            text = (
+                "The machine sounds stopped. If it does run, check the microphone's place and gain."
+            )
     elif state == "learning":
         shares = ", ".join(f"{kind} {int(share * 100)}%" for kind, share in learning.items())
         text = f"Learning what healthy is: {shares}."
     else:
-        text = "Nothing differs from the baseline for long."
+        text = "No lasting change from the baseline."
     troubles = [
         f" The {_SENSORS[sensor][0]} is {'down' if it.health == 'failed' else it.health}: "
         f"{it.reason.rstrip('.') or 'no data'}."

@@ -3,6 +3,7 @@
 It reads no clock and does no I/O, so the same inputs always give the same alerts.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any, get_args
@@ -12,7 +13,7 @@ from monitor.alarms.findings import Finding, Findings, Key, Severity, severity
 from monitor.alarms.mute import Mute
 from monitor.alarms.records import Alert, AlertKind, Diagnosis, Sensor, SensorStatus, State
 from monitor.alarms.sensors import SensorWatch
-from monitor.alarms.tally import Tally
+from monitor.alarms.tally import Spell
 from monitor.alarms.votes import votes
 from monitor.config.assets import Asset
 from monitor.contract import Kind
@@ -22,7 +23,7 @@ from monitor.records import Health, Moment
 STATE_VERSION = 1
 _NO_DATA = SensorStatus(health="failed", reason="no data yet")
 _STALE_S = 60
-_LOST_SHARE = 0.9
+_DROWNED = "noise from the neighbours may hide a change"
 _UNFAMILIAR = (
     "the model finds nearly everything unfamiliar; train it on this machine as it runs now"
 )
@@ -44,32 +45,28 @@ class Policy:
         self.since_wall_s: float = stored["since_wall_s"] if kept else at.wall_s
         self._announced: Severity | None = stored.get("announced")
         self._announced_faults = set(stored.get("announced_faults", ()))
-        self._announced_s = at.time_s
+        self._announced_heat: bool = stored.get("announced_heat", False)
+        self._announced_s = -math.inf
         self._watches: dict[Sensor, SensorWatch] = {
             sensor: SensorWatch(sensor in stored.get("failed_sensors", ()))
             for sensor in get_args(Sensor)
             if getattr(config, sensor) is not None
         }
         self._latest: dict[Kind, Diagnosis] = {}
-        self._unfamiliar: dict[Kind, Tally] = {}
-        self._lost: set[Kind] = set()
+        self._unfamiliar = {kind: Spell(config.alerts.raise_s) for kind in get_args(Kind)}
+        self._masked = Spell(config.alerts.raise_s)
         self._saved = self._essence()
 
     def observe(self, diagnosis: Diagnosis) -> None:
         sensor = diagnosis.sensor
         self._latest[sensor] = diagnosis
         if diagnosis.prediction is not None:
-            if sensor not in self._unfamiliar:
-                span_s = max(self._config.alerts.raise_s, 10 * diagnosis.duration_s)
-                self._unfamiliar[sensor] = Tally.most_of(span_s, diagnosis.duration_s, _LOST_SHARE)
-            tally = self._unfamiliar[sensor]
-            tally.add(not diagnosis.prediction.familiar)
-            if tally.full:
-                self._lost.add(sensor)
-            elif tally.progress < 0.9:
-                self._lost.discard(sensor)
+            self._unfamiliar[sensor].add(not diagnosis.prediction.familiar, diagnosis.duration_s)
+        if sensor == "acoustic":
+            self._masked.add(diagnosis.masked, diagnosis.duration_s)
+        lost = self._unfamiliar[sensor].holds
         # The few windows that a lost model does accept would add up to a finding in time.
-        for vote in votes(diagnosis, self._config.thermal, trust_model=sensor not in self._lost):
+        for vote in votes(diagnosis, self._config.thermal, trust_model=not lost):
             detail = messages.detail(diagnosis, vote, self._config) if vote.present else ""
             self.findings.count(diagnosis, vote, detail)
 
@@ -86,8 +83,10 @@ class Policy:
         for sensor in self._latest:
             if statuses[sensor].health == "ok" and not self._is_valid(sensor, at):
                 statuses[sensor] = SensorStatus(health="degraded", reason="no recent diagnosis")
-            elif statuses[sensor].health == "ok" and sensor in self._lost:
+            elif statuses[sensor].health == "ok" and self._unfamiliar[sensor].holds:
                 statuses[sensor] = SensorStatus(health="degraded", reason=_UNFAMILIAR)
+        if self._masked.holds and statuses["acoustic"].health == "ok":
+            statuses["acoustic"] = SensorStatus(health="degraded", reason=_DROWNED)
         return statuses
 
     def conclude(
@@ -123,6 +122,7 @@ class Policy:
             "findings": [key._asdict() | asdict(it) for key, it in self.findings.active.items()],
             "announced": self._announced,
             "announced_faults": sorted(self._announced_faults),
+            "announced_heat": self._announced_heat,
             "failed_sensors": [name for name, it in self._watches.items() if it.announced_failed],
             "acknowledged_by": self.acknowledged_by,
             "mute": self.mute.export(),
@@ -131,7 +131,7 @@ class Policy:
     def _essence(self) -> object:
         """What must not be lost in a power cut, in a form that rarely changes."""
         sizes = [(key, finding.announced_size) for key, finding in self.findings.active.items()]
-        return sizes, self.acknowledged_by, self.mute.checkpoint
+        return sizes, len(self._announced_faults), self.acknowledged_by, self.mute.checkpoint
 
     def _is_valid(self, sensor: Kind, at: Moment) -> bool:
         latest, reported = self._latest[sensor], self._watches[sensor].reported or _NO_DATA
@@ -143,7 +143,10 @@ class Policy:
     ) -> list[Alert]:
         findings, active = self.findings, severity(self.findings.active)
         escalated = active == "alarm" and previous != "alarm"
-        if self.mute.active and not escalated:
+        # Heat past the alarm limit is urgent, even under an alarm that people have got used to.
+        overheated = findings.overheated and not self._announced_heat
+        self._announced_heat = findings.overheated
+        if self.mute.active and not (escalated or overheated):
             return []
         kind: AlertKind = "machine"
         if escalated or active != self._announced:
@@ -152,7 +155,7 @@ class Policy:
                 previous = self._announced or (previous if previous != active else "ok")
         elif active and unmuted:
             lead = f"The mute has ended, and the {active} is still active."
-        elif active and self._has_worsened(at):
+        elif active and (overheated or self._has_worsened(at)):
             kind, lead = "worsening", f"The {active} is getting worse."
             self.acknowledged_by = None
         else:
@@ -167,11 +170,12 @@ class Policy:
         return [self._alert(kind, at, self.state, previous, text)]
 
     def _has_worsened(self, at: Moment) -> bool:
-        if at.time_s - self._announced_s < self._config.alerts.raise_s:
-            return False
-        # A second name from the same evidence is no news, but the first name is.
-        named = bool(self.findings.faults) and not self._announced_faults
-        return named or self.findings.grown
+        faults = set(self.findings.faults)
+        if at.time_s - self._announced_s >= self._config.alerts.raise_s:
+            return self.findings.grown or not faults <= self._announced_faults
+        if self._announced_faults:  # a second name so soon comes from the same evidence
+            self._announced_faults |= faults
+        return False
 
     def _sensor_news(self, at: Moment) -> list[Alert]:
         alerts = []

@@ -78,11 +78,6 @@ class RunningSound:
         gone, faded = self._fallen(_drop_db(rows_db, self.levels_db), quiet)
         return gone | (faded & ~turning)
 
-    def share_of(self, rows_db: Samples) -> float:
-        """How many of these windows are about as loud."""
-        assert self.levels_db is not None
-        return float(np.mean(_total_db(rows_db) > _total_db(self.levels_db) - _FADED_DB))
-
     def _fallen(
         self, drop_db: Samples, quiet: NDArray[np.bool_] | bool
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -90,6 +85,11 @@ class RunningSound:
             (drop_db >= _GONE_DB) & (quiet | self.established),
             (drop_db >= _FADED_DB) & (quiet | self.turns),
         )
+
+
+def share_as_loud(rows_db: Samples, levels_db: Samples) -> float:
+    """How many of these windows are about as loud as this sound."""
+    return float(np.mean(_total_db(rows_db) > _total_db(levels_db) - _FADED_DB))
 
 
 def _drop_db(levels_db: Samples, running_db: Samples) -> Samples:

@@ -96,7 +96,7 @@ class Seeing(Sense[Frame]):
         # When a door opens in winter, the housing cools far more slowly than the room.
         room_c, then_s = self._room or (found.room_c, time_s)
         lag = math.exp(-max(time_s - then_s, 0) / _HOUSING_LAG_S)
-        room_c = min(found.room_c + max(room_c - found.room_c, 0) * lag, found.hot_spot_c)
+        room_c = found.room_c + max(room_c - found.room_c, 0) * lag
         self._room = room_c, time_s
         self._rise_k = found.hot_spot_c - room_c
         return replace(

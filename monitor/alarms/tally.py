@@ -42,6 +42,25 @@ class Tally:
         return self._bits.bit_count() >= self._needed
 
     @property
+    def on_course(self) -> bool:
+        """Whether the votes since the first yes agree well enough to fill it in time."""
+        return self._bits.bit_count() >= max(FEWEST, AGREEMENT * self.age)
+
+    @property
     def age(self) -> int:
         """How many votes ago the oldest yes was cast, itself included."""
         return self._bits.bit_length()
+
+
+class Spell:
+    """Holds from when nearly all votes over a span say yes, until clearly fewer do."""
+
+    def __init__(self, span_s: float) -> None:
+        self.holds = False
+        self._span_s = span_s
+        self._tally: Tally | None = None
+
+    def add(self, yes: bool, step_s: float) -> None:
+        self._tally = self._tally or Tally.most_of(max(self._span_s, 10 * step_s), step_s, 0.9)
+        self._tally.add(yes)
+        self.holds = self._tally.progress >= (0.9 if self.holds else 1)

@@ -5,6 +5,7 @@ import math
 _SMOOTH_S = 120
 _STEADY_K = 0.3
 """How far a steady temperature may be ahead of its average: a climb of 0.15 K a minute."""
+_FADING = 0.8
 
 
 class WarmUp:
@@ -24,7 +25,7 @@ class WarmUp:
     @property
     def climbing(self) -> bool:
         """The temperature is still on its way up, so it is too early to learn it."""
-        return 0 < self._climb_s <= self._settle_s
+        return 0 < self._climb_s <= self._most_s
 
     def follow(self, rise_k: float | None, *, running: bool) -> None:
         """Take a frame. Video has no `rise_k`, and so waits the full time."""
@@ -36,8 +37,7 @@ class WarmUp:
         self._climb_s = self._climb_s + self._step_s if rising else 0.0
         if not running and self._run_s:
             # A machine whose runs are all short must still be judged, late in each run.
-            cut_short = self.settling
-            self._most_s = min(self._run_s / 2, self._settle_s) if cut_short else self._settle_s
+            self._most_s = min(max(self._run_s / 2, _FADING * self._most_s), self._settle_s)
             self._owed_s = min(self._owed_s, self._most_s)
         self._run_s = self._run_s + self._step_s if running else 0.0
         if not running:

@@ -13,7 +13,7 @@ from monitor.learning.model import Arrays
 
 MOST_ROWS = 768
 FEWEST_ROWS = 3
-_MOST_ACCEPTED = 14
+_MOST_ACCEPTED = 16
 _RECENT_ROWS = 120
 _LEAST_LASTING_S = 6.5
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -81,7 +81,12 @@ class Baseline:
         if self._learned_s + 1e-6 >= self._learn_s and len(self._rows) >= FEWEST_ROWS:
             if self.ceiling is None:
                 self._lift(self._held_marks())
-            self.modes = fit_modes(self.rows, tolerance=self._tolerance, lasting=self._lasting_rows)
+            self.modes = fit_modes(
+                self.rows,
+                tolerance=self._tolerance,
+                lasting=self._lasting_rows,
+                brief=_rows_in(_LEAST_LASTING_S, self._spacing_s),
+            )
             self._rows.clear()
             self.tags.clear()
             self._marks.clear()
@@ -119,8 +124,8 @@ class Baseline:
             return []
         if len(self.modes) >= MOST_MODES + _MOST_ACCEPTED:
             raise InputError(f"The baseline is full, with {len(self.modes)} modes. Reset it.")
-        lasting = max(FEWEST_ROWS, math.ceil(_LEAST_LASTING_S / self._least_spacing_s))
-        return fit_modes(rows[odd], tolerance=self._tolerance, lasting=lasting)
+        brief = _rows_in(_LEAST_LASTING_S, self._least_spacing_s)
+        return fit_modes(rows[odd], tolerance=self._tolerance, lasting=brief, brief=brief)
 
     def extend(self, modes: list[Mode], marks: Rows) -> None:
         self.modes += modes
@@ -153,10 +158,14 @@ class Baseline:
 
     @property
     def _lasting_rows(self) -> int:
-        return min(max(FEWEST_ROWS, math.ceil(self._lasting_s / self._spacing_s)), 30)
+        return _rows_in(self._lasting_s, self._spacing_s)
 
     def _held_marks(self) -> Rows:
         return np.sort(np.stack(self._marks, axis=1))[:, len(self._marks) // 2].copy()
 
     def _lift(self, marks: Rows) -> None:
         self.ceiling = marks if self.ceiling is None else np.maximum(self.ceiling, marks)
+
+
+def _rows_in(span_s: float, spacing_s: float) -> int:
+    return min(max(FEWEST_ROWS, math.ceil(span_s / spacing_s)), 30)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 Rows = NDArray[np.float32]
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
-MOST_MODES = 10
+MOST_MODES = 16
 _MARGIN = 1.7
 """The threshold, in multiples of the median distance of healthy rows that the fit never saw."""
 _LEAST_MEDIAN = 0.75
@@ -34,34 +35,29 @@ class Mode:
         return np.linalg.norm((rows - self.centre) @ self.whitener, axis=-1)
 
 
-def fit_modes(rows: Rows, *, tolerance: float, lasting: int) -> list[Mode]:
+def fit_modes(rows: Rows, *, tolerance: float, lasting: int, brief: int) -> list[Mode]:
     """Peel modes off rows in time order, tightest first. What is left over was passing noise.
 
     `tolerance` is a change in a feature that never matters. Each mode but the first must once
-    have held for `lasting` rows on end.
+    have held for `lasting` rows on end, or else very often for `brief` rows.
     """
-    jitter = _jitter(rows)
-    scaled = (rows - rows.mean(axis=0)) / np.hypot(jitter, np.float32(tolerance))
-    squares = np.einsum("ij,ij->i", scaled, scaled)
-    apart = squares[:, None] + squares - 2 * scaled @ scaled.T
-    steps = np.diagonal(apart, 1)
-    typical = np.median(steps) if len(steps) else 0
-    linked = np.append(steps <= 4 * typical, False)
+    apart = _mean_squares_apart(rows)
     # A looped recording repeats its rows, which would make it look steadier than it is.
-    original = ~np.tril(apart < 0.1 * typical, -1).any(axis=1)
-    core = min(lasting, len(rows))
+    repeats = apart < (tolerance / 2) ** 2
+    original = ~np.tril(repeats, -1).any(axis=1)
+    nearest = np.where(repeats, np.inf, apart).argmin(axis=1)
+    # The scatter between rows that are alike, which neither modes nor passing noises inflate.
+    jitter = np.median(np.abs(rows - rows[nearest]), axis=0) * np.float32(1.2)
+    apart = _mean_squares_apart(rows / np.hypot(jitter, np.float32(tolerance)))
+    steps = np.diagonal(apart, 1)
+    linked = np.append(steps <= 5 * np.quantile(steps, 0.25) if len(steps) else (), 0) > 0
+    core = min(brief, len(rows))
     reach = np.partition(np.where(original, apart, np.inf), core - 1, axis=1)[:, core - 1]
 
     free = np.ones(len(rows), bool)
     modes: list[Mode] = []
     while len(modes) < MOST_MODES:
-        if free.mean() > 0.5:  # too much to be passing, however briefly each sound stays
-            wanted = free
-        else:
-            wanted = _in_runs(free & linked, lasting - 1) | _in_runs(
-                free, max(lasting, _NO_CHANCE_RUN)
-            )
-        pool = np.flatnonzero(wanted & original)
+        pool = np.flatnonzero(_not_passing(free, linked, lasting, brief) & original)
         if not len(pool):
             break
         if len(modes) < MOST_MODES - 1:
@@ -79,14 +75,22 @@ def anomalies(modes: Sequence[Mode], rows: Rows) -> Rows:
     return np.min([mode.anomalies(rows) for mode in modes], axis=0)
 
 
-def _jitter(rows: Rows) -> Rows:
-    """Each feature's scatter from one row to the next, which changes of mode hardly touch."""
-    if len(rows) < 2:
-        return np.zeros(rows.shape[1], np.float32)
-    return np.median(np.abs(np.diff(rows, axis=0)), axis=0) * np.float32(1.05)
+def _mean_squares_apart(rows: Rows) -> Rows:
+    centred = rows - rows.mean(axis=0)
+    squares = np.einsum("ij,ij->i", centred, centred)
+    return (squares[:, None] + squares - 2 * centred @ centred.T) / rows.shape[1]
 
 
-def _in_runs(flags: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
+def _not_passing(free: Flags, linked: Flags, lasting: int, brief: int) -> Flags:
+    """Which of the rows outside all modes need one. A `linked` row is like the next."""
+    if free.mean() > 0.65:  # enough to raise a finding, however briefly each sound stays
+        return free
+    often = _in_runs(free & linked, brief - 1)
+    steady = often if often.mean() >= 0.2 else _in_runs(free & linked, lasting - 1)
+    return steady | _in_runs(free, max(lasting, _NO_CHANCE_RUN))
+
+
+def _in_runs(flags: Flags, length: int) -> Flags:
     runs = np.cumsum(~flags)
     return flags & (np.bincount(runs, flags)[runs] >= length)
 
@@ -125,7 +129,7 @@ def _gaussian(rows: Rows, jitter: Rows, tolerance: float) -> Mode:
     variance = (count * rows.var(axis=0) + _PRIOR_ROWS * jitter**2) / (count + _PRIOR_ROWS)
     spread = np.sqrt(variance + tolerance**2)
     scores = (rows - centre) / spread
-    shrinkage = max(0.25, width / (width + 2 * count))
+    shrinkage = max(0.05, width / (width + 2 * count))
     correlation = scores.T @ scores * ((1 - shrinkage) / (count + _PRIOR_ROWS))
     np.fill_diagonal(correlation, 1)
     whitener = np.linalg.inv(np.linalg.cholesky(correlation)).T / spread[:, None] / width**0.5

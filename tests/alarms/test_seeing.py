@@ -1,0 +1,148 @@
+"""Temperatures, thermal baselines and warm-ups."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.alarm_bench import Bench
+from monitor.capture.frame_files import read_frames
+from monitor.capture.listing import recordings_in
+from monitor.contract import Frame
+from monitor.records import Prediction
+from plugins.simulator.heat import housing_frame
+
+ROI, CORNER = [80, 60, 160, 140], [0, 0, 30, 30]
+RANDOM = np.random.default_rng(0)
+
+
+def frames(count, **heat):
+    return [housing_frame(RANDOM, **heat) for _ in range(min(count, 2))] * max(count // 2, 1)
+
+
+def warming(count, start_k, end_k):
+    """Frames 30 s apart, with a time constant of a quarter of an hour."""
+    for step in range(count):
+        yield housing_frame(RANDOM, rise_k=end_k + (start_k - end_k) * math.exp(-step / 30))
+
+
+def video(frame, gain=1.0, offset=0):
+    pixels = frame.pixels.astype(np.float32)
+    grey = (pixels - pixels.min()) / np.ptp(pixels) * 180 * gain + offset
+    return Frame((grey + RANDOM.normal(0, 2, grey.shape)).clip(0, 255).astype(np.uint8))
+
+
+def camera(learn_s=300, thermal=None, **keys):
+    table = {"source": "cam", "roi": ROI, "period_s": 30} | (thermal or {})
+    return Bench(acoustic=None, thermal=table, learn_s=learn_s, raise_s=300, **keys)
+
+
+class Sized:
+    """A model of frames of one size, which finds a fault in all of them."""
+
+    def __init__(self, shape):
+        self.shape = shape
+
+    def mismatch(self, data):
+        return None if data.pixels.shape == self.shape else "the size differs"
+
+    def predict(self, data):
+        return Prediction("ball", 1.0, True, {})
+
+
+@pytest.mark.parametrize("reference", [None, CORNER])
+def test_a_warm_day_and_a_draught_are_no_fault_but_a_warm_bearing_is(reference):
+    bench = camera(thermal={"reference_roi": reference}).see(frames(10))
+    assert bench.see(frames(20, room_c=40)).status.state == "ok"
+    for step in range(60):  # the room cools at once, and the housing follows
+        bench.see(frames(1, room_c=22, rise_k=18 + 18 * math.exp(-step / 40)))
+    assert not bench.alerts
+    bench.see(frames(40, fault="ball", fault_rise_k=20))
+    assert bench.told() == [("warning", None)]
+    assert "K above its baseline" in bench.alerts[0].message
+
+
+def test_limits_hold_while_learning():
+    bench = camera(86_400).see(frames(10, room_c=50, rise_k=35))
+    assert bench.see(frames(4, room_c=50, rise_k=50)).told() == [("warning", None), ("alarm", None)]
+    bench = camera(86_400, {"reference_roi": CORNER}).see(frames(10, room_c=0, rise_k=55))
+    assert "above the reference and past the warning limit of 50 K" in bench.alerts[0].message
+
+
+def test_a_warm_up_is_not_learned_as_the_running_temperature():
+    bench = camera().see(warming(150, 0, 30))
+    assert bench.status.state == "ok"
+    assert not bench.see(warming(60, 30, 0)).see(warming(150, 4, 30)).alerts
+
+
+def test_the_model_waits_for_a_steady_temperature_after_a_start():
+    bench = camera(models={"thermal": Sized((256, 320))}, speed={"topic": "run"})
+    bench.call("speed", None, False)
+    assert bench.see(frames(60, rise_k=0)).status.state == "stopped"
+    bench.call("speed", None, True)
+    assert not bench.see(warming(40, 0, 18)).alerts
+    assert bench.diagnoses[-1].settling
+    assert bench.see(frames(40)).told() == [("alarm", "ball")]
+
+
+def test_a_machine_with_only_short_runs_is_still_judged():
+    bench = camera(models={"thermal": Sized((256, 320))}, speed={"topic": "run"})
+    picture = video(housing_frame(RANDOM))
+    for running in [False, True] * 16:
+        bench.call("speed", None, running)
+        bench.see([picture] * (10 if running else 40))
+    assert bench.told() == [("alarm", "ball")]
+
+
+@pytest.mark.parametrize("shape", [(256, 320), (140, 160)])
+def test_a_model_of_whole_frames_or_of_the_region_judges_stills_at_once(shape):
+    bench = camera(models={"thermal": Sized(shape)}).see(warming(8, 0, 30))
+    assert bench.told() == [("alarm", "ball")]
+
+
+def test_a_model_of_other_frames_is_refused():
+    sensor = camera(models={"thermal": Sized((60, 80))}).see(frames(2)).status.sensors["thermal"]
+    assert (sensor.health, sensor.reason) == ("degraded", "the model is refused: the size differs")
+
+
+def test_video_has_no_temperatures_and_ignores_the_cameras_gain():
+    bench = camera().see(map(video, frames(10)))
+    assert bench.see(video(frame, 0.6, 70) for frame in frames(20)).status.state == "ok"
+    assert bench.diagnoses[-1].hot_spot_c is None
+    bench.see(map(video, frames(10, fault="inner_race", fault_rise_k=16)))
+    assert bench.told() == [("warning", None)]
+
+
+def test_real_video_of_a_motor_is_calm_until_it_has_a_fault(data):
+    def stills(label):
+        files = recordings_in(data / "motor-thermal" / label, "thermal")
+        return [frame for file in files for frame in read_frames(file)]
+
+    healthy = stills("healthy")
+    for fault in ("fan_failure", "stuck_rotor", "short_ab_50"):
+        bench = camera(270, {"roi": None}).see(healthy).see(healthy[9:] * 2)
+        assert bench.status.state == "ok"
+        assert bench.see(stills(fault)).told() == [("warning", None)]
+
+
+def test_a_region_outside_the_frame_is_a_failed_sensor():
+    bench = camera(thermal={"roi": [300, 200, 100, 100]}).see(frames(4))
+    bench.restart()
+    assert bench.see(frames(4)).status.state == "unknown"
+    assert ["roi does not lie inside the 320 x 256" in it.message for it in bench.alerts] == [True]
+
+
+def test_a_new_region_or_kind_of_frame_is_learned_anew():
+    bench = camera(thermal={"roi": CORNER}).see(frames(10))
+    assert "no warmer than the room" in bench.status.baselines["thermal"].notes[0]
+    bench.restart(thermal={"source": "cam", "roi": ROI, "period_s": 30})
+    assert bench.see(frames(20)).status.state == "ok"
+    bench.see(replace(frame, kelvin_per_count=None) for frame in frames(20))
+    assert not bench.alerts
+
+
+def test_accept_raises_the_normal_temperature():
+    bench = camera().see(frames(10)).see(frames(10, rise_k=35))
+    bench.call("accept_baseline", force=False)
+    assert bench.see(frames(20, rise_k=35)).told() == [("warning", None), ("ok", None)]

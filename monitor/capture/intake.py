@@ -1,6 +1,7 @@
 """Turning one source's items into windows, due frames and changes of health for its sensors."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,8 @@ class Reading:
     sensor: Sensor
     data: Window | Frame
     at: Moment
+    arrived_s: float
+    """When the block with its last sample arrived, which can be before it could be resampled."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +131,7 @@ class _Sound:
         self._flat_from_s = np.zeros(len(listeners))
         self._flat_until_s = np.full(len(listeners), -math.inf)
         self._latest_s = [-math.inf] * len(listeners)
+        self._arrivals: deque[tuple[float, float]] = deque(maxlen=16)
 
     def hear(self, block: AudioBlock, at: Moment) -> list[Reading]:
         if not self._listeners:
@@ -140,6 +144,7 @@ class _Sound:
         start_s = self._windower.position_s
         windows = self._windower.push(replace(block, samples=samples))
         end_s = self._windower.position_s
+        self._arrivals.append((end_s, at.time_s))
         for index in np.flatnonzero(health.flat_channels(samples)[self._channels]):
             if self._flat_until_s[index] < start_s - 1e-6:
                 self._flat_from_s[index] = start_s
@@ -177,14 +182,18 @@ class _Sound:
                 continue
             if window.clipped > health.CLIPPED_SHARE:
                 watch.flaw("the sound clips; turn the gain down if the bearing is sound", at.time_s)
-            watch.usable(at.time_s)
+            # The resampler lags, so a good window can come out after the line has gone flat.
+            if self._flat_until_s[index] <= start_s:
+                watch.usable(at.time_s)
             if listener.full_scale_pa is not None:
                 window = replace(window, full_scale_pa=listener.full_scale_pa)
             # Dating from arrival keeps a drifting sample clock from adding up over months.
             age_s = min(self._windower.position_s - start_s - 1, at.time_s - self._latest_s[index])
             self._latest_s[index] = at.time_s - age_s
             ended = Moment(at.time_s - age_s, at.wall_s - age_s)
-            readings.append(Reading(listener.asset, listener.sensor, window, ended))
+            arrivals_s = (time_s for end_s, time_s in self._arrivals if end_s > start_s + 0.99999)
+            arrived_s = next(arrivals_s, at.time_s)
+            readings.append(Reading(listener.asset, listener.sensor, window, ended, arrived_s))
         return readings
 
 
@@ -204,8 +213,6 @@ class _Sight:
                     if not watch.verdict or watch.verdict[0] != "failed":
                         watch.fail("the picture is frozen")
             return []
-        if self._last is not None and frame.offset_s < self._last.offset_s and not self._live:
-            self._due_s = [-math.inf] * len(self._viewers)
         self._last, self._changed_s = frame, at.time_s
         clock_s = at.time_s if self._live else frame.offset_s
         readings = []
@@ -224,7 +231,7 @@ class _Sight:
             if clock_s >= self._due_s[index] - slack_s:
                 late = clock_s > self._due_s[index] + slack_s
                 self._due_s[index] = (clock_s if late else self._due_s[index]) + table.period_s
-                readings.append(Reading(viewer.asset, "thermal", frame, at))
+                readings.append(Reading(viewer.asset, "thermal", frame, at, at.time_s))
         return readings
 
     def skip(self, gap: Gap, at: Moment) -> None:

@@ -11,9 +11,9 @@ from monitor.capture.intake import Event, HealthChange, Reading
 from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.daemon.baselines import pack, unpack
-from monitor.daemon.models import Models
+from monitor.daemon.models import Models, are_equal
 from monitor.errors import InputError
-from monitor.records import Moment, Window
+from monitor.records import Moment
 
 _log = logging.getLogger(__name__)
 
@@ -34,8 +34,7 @@ class Result:
     saved: Saved
     damaged: tuple[str, ...] = ()
     view: SpectrumView | None = None
-    data: Window | Frame | None = None
-    arrived_s: float | None = None
+    reading: Reading | None = None
 
 
 class Analysis:
@@ -52,14 +51,18 @@ class Analysis:
     def configure(
         self, assets: Mapping[str, Asset], models: Models, stored: Mapping[str, Saved], at: Moment
     ) -> None:
-        """Replace all monitors or, on an InputError, none. Each carries its state over."""
+        """Replace the monitors that changed or, on an InputError, none. State carries over."""
         built = {
             name: _restore(name, config, models, self._saved(name) or stored.get(name, {}), at)
             for name, config in assets.items()
+            if not self._is_unchanged(name, config, models)
         }
         self.save(at)
         former, self._models = self._assets, models
-        self._assets = {name: (assets[name], monitor) for name, (monitor, _) in built.items()}
+        self._assets = {
+            name: (config, built[name][0]) if name in built else former[name]
+            for name, config in assets.items()
+        }
         self._health = {
             (name, sensor): change
             for (name, sensor), change in self._health.items()
@@ -83,7 +86,7 @@ class Analysis:
         self._resume(asset, at, ())
         self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
 
-    def handle(self, event: Event, arrived_s: float | None = None) -> None:
+    def handle(self, event: Event) -> None:
         entry = self._assets.get(event.asset)
         if entry is None or getattr(entry[0], event.sensor) is None:
             return  # it was queued before a reload
@@ -92,7 +95,7 @@ class Analysis:
             self._broken.discard((event.asset, event.sensor))
             self.apply(event.asset, _telling(event, event.at), event.at)
         else:
-            self._analyse(entry[1], event, arrived_s)
+            self._analyse(entry[1], event)
 
     def speed(self, asset: str, action: Action, at: Moment) -> None:
         if asset in self._assets and self._assets[asset][0].speed:
@@ -116,7 +119,18 @@ class Analysis:
     def spectrum(self, asset: str) -> SpectrumView | None:
         return self._assets[asset][1].spectrum_view() if asset in self._assets else None
 
-    def _analyse(self, monitor: AssetMonitor, reading: Reading, arrived_s: float | None) -> None:
+    def _is_unchanged(self, name: str, config: Asset, models: Models) -> bool:
+        return (
+            name in self._assets
+            and self._assets[name][0] == config
+            and all(
+                are_equal(model, self._models[key])
+                for key, model in models.items()
+                if key[0] == name
+            )
+        )
+
+    def _analyse(self, monitor: AssetMonitor, reading: Reading) -> None:
         asset, sensor, data, at = reading.asset, reading.sensor, reading.data, reading.at
         try:
             if isinstance(data, Frame):
@@ -131,7 +145,7 @@ class Analysis:
                 reason = f"its analysis failed ({type(error).__name__}); see the log"
                 self._report(asset, monitor.sensor_health(sensor, "failed", reason, at), at)
             return
-        self._report(asset, outcome, at, data=data, arrived_s=arrived_s)
+        self._report(asset, outcome, at, reading=reading)
         if (asset, sensor) in self._broken and (change := self._health.get((asset, sensor))):
             self._broken.remove((asset, sensor))
             self.apply(asset, _telling(change, at), at)
@@ -166,17 +180,14 @@ class Analysis:
         outcome: Outcome,
         at: Moment,
         *,
-        data: Window | Frame | None = None,
-        arrived_s: float | None = None,
+        reading: Reading | None = None,
         damaged: tuple[str, ...] = (),
     ) -> None:
         config, monitor = self._assets[asset]
         saved = self._saved(asset, outcome.save_state, outcome.save_baselines)
         view = monitor.spectrum_view() if outcome.alerts else None
         status = monitor.status(at)
-        self._emit(
-            Result(asset, config, at, outcome, status, saved, damaged, view, data, arrived_s)
-        )
+        self._emit(Result(asset, config, at, outcome, status, saved, damaged, view, reading))
 
 
 def _telling(change: HealthChange, at: Moment) -> Action:

@@ -1,9 +1,28 @@
 """The one place where the daemon reads both clocks."""
 
+import logging
 import time
 
 from monitor.records import Moment
 
+_log = logging.getLogger(__name__)
+
 
 def now() -> Moment:
     return Moment(time.monotonic(), time.time())
+
+
+class StepWatch:
+    """Explains in the log why dates jump."""
+
+    def __init__(self) -> None:
+        self._last = now()
+
+    def check(self) -> None:
+        last, self._last = self._last, now()
+        step_s = (self._last.wall_s - last.wall_s) - (self._last.time_s - last.time_s)
+        if abs(step_s) > 60:
+            _log.warning(
+                "The system clock stepped by %s. Dates follow it; durations are not affected.",
+                f"{step_s / 86_400:+.1f} days" if abs(step_s) > 86_400 else f"{step_s:+.0f} s",
+            )

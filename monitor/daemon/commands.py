@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 KEPT_COMMANDS = 1000
 KEPT_BASELINES = 5
-TEST_ALERT_S = 5.0
+TEST_ALERT_S = 3.0
 
 
 class Request(BaseModel):
@@ -113,7 +113,7 @@ class Commands:
         )
         await self._store.settled()
         for _ in range(int(TEST_ALERT_S / 0.05)):
-            if not self._outbox.holds(alert_id) or "broker" in self._board.problems:
+            if not self._outbox.holds(alert_id) or not self._board.broker_connected:
                 break
             await asyncio.sleep(0.05)
         return {

@@ -85,9 +85,8 @@ class Dispatcher:
         self._publisher.diagnosis(
             asset, sensor, lambda: payloads.diagnosis_payload(node, asset, diagnosis)
         )
-        if result.arrived_s is not None:
-            self._board.latency_s.observe(time.monotonic() - result.arrived_s)
         entry.latest[sensor] = diagnosis
         entry.counts[sensor, diagnosis.prediction.label if diagnosis.prediction else "none"] += 1
-        if result.data is not None:
-            self.recent.add(asset, diagnosis, result.data)
+        if reading := result.reading:
+            self._board.latency_s.observe(time.monotonic() - reading.arrived_s)
+            self.recent.add(asset, diagnosis, reading.data)

@@ -55,7 +55,7 @@ class Feed:
             self._outage = self._outage if isinstance(item, Gap) else None
             events = self._intake.feed(item, at)
         for event in events:
-            job = partial(self._analysis.handle, event, at.time_s)
+            job = partial(self._analysis.handle, event)
             if isinstance(event, HealthChange):
                 self._worker.send(job)
             elif self._worker.offer((event.asset, event.sensor), job, capacity=self._capacity):

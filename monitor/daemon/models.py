@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from monitor.config.load import Config
 from monitor.contract import Kind
 from monitor.errors import InputError
@@ -33,3 +35,10 @@ def load_models(config: Config) -> Models:
             raise InputError(f"assets.{asset}.{sensor}.model: {error}") from None
         models[asset, sensor] = model
     return models
+
+
+def are_equal(one: Model[Any], other: Model[Any]) -> bool:
+    (settings, arrays), (other_settings, other_arrays) = one.export(), other.export()
+    return (settings, list(arrays)) == (other_settings, list(other_arrays)) and all(
+        np.array_equal(array, other_arrays[name]) for name, array in arrays.items()
+    )

@@ -15,7 +15,7 @@ from monitor.alarms.records import SpectrumView
 from monitor.capture.intake import Plan
 from monitor.config.load import Config, load_config
 from monitor.daemon.analysis import Action, Analysis, Result
-from monitor.daemon.clock import now
+from monitor.daemon.clock import StepWatch, now
 from monitor.daemon.commands import Commands
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
@@ -168,8 +168,10 @@ class Daemon:
     async def _tick(self) -> None:
         """Feed the watchdog only after a round trip through the loop and the analysis thread."""
         watchdog_s = int(os.environ.get("WATCHDOG_USEC", "0")) / 1e6
+        clock = StepWatch()
         while True:
             await self._worker.call(lambda: self._analysis.tick(now()))
+            clock.check()
             self._progress_s = time.monotonic()
             if watchdog_s:
                 notify("WATCHDOG=1")

@@ -15,37 +15,52 @@ from monitor.records import Health
 PREFIX = "bearing_monitor_"
 PARTS = ("broker", "storage", "config", "evidence", "control")
 
-# Names that end in _total are counters. All but the latency histogram are gauges otherwise.
+# Each name's labels besides `node`, and its help text. A name that ends in _total is a counter.
 FAMILIES = {
-    "build_info": "The running version.",
-    "asset_info": "An asset's location.",
-    "asset_state": "1 for the asset's state, 0 for the others.",
-    "asset_fault": "1 for each named fault.",
-    "asset_muted": "1 while the asset's alerts are muted.",
-    "sensor_up": "1 while the sensor gives valid data, even if degraded.",
-    "sensor_health": "1 for the sensor's health, 0 for the others.",
-    "baseline_progress_ratio": "How much of the baseline has been learned.",
-    "anomaly_ratio": "The distance from the baseline, with the threshold at 1.",
-    "class_probability_ratio": "The model's confidence in each class.",
-    "familiar": "1 when the input resembles the model's training data.",
-    "level_dbfs": "The sound level relative to full scale.",
-    "level_db_spl": "The sound pressure level of a calibrated microphone.",
-    "fault_line_db": "How far a fault's envelope line stands above its floor.",
-    "fault_line_growth_db": "How far a fault's envelope line has grown over the baseline.",
-    "shaft_speed_hertz": "The shaft speed in use, in turns per second.",
-    "hot_spot_celsius": "The temperature of the region's hot spot.",
-    "temperature_rise_celsius": "The hot spot's rise over the reference region or the baseline.",
-    "diagnoses_total": "Windows and frames diagnosed. The label is none without a model.",
-    "alerts_total": "Alerts raised.",
-    "diagnosis_latency_seconds": "From the arrival of a window's last block to publication.",
-    "dropped_total": "Items dropped from a full queue.",
-    "mqtt_connected": "1 while connected to the broker.",
-    "outbox_alerts": "Alerts that the broker has not accepted yet.",
-    "problem": "1 while a part of the daemon has a problem, which status and the log name.",
-    "process_cpu_seconds_total": "Processor time of the main process.",
-    "process_resident_memory_bytes": "Memory of the main process.",
-    "process_open_fds": "Open file descriptors of the main process.",
-    "process_start_time_seconds": "When the main process started, in Unix time.",
+    "build_info": ("version python", "The running version."),
+    "asset_info": ("asset location", "An asset's location."),
+    "asset_state": ("asset state", "1 for the asset's state, 0 for the others."),
+    "asset_fault": ("asset fault", "1 for each named fault."),
+    "asset_muted": ("asset", "1 while the asset's alerts are muted."),
+    "sensor_up": ("asset sensor", "1 while the sensor gives valid data, even if degraded."),
+    "sensor_health": ("asset sensor health", "1 for the sensor's health, 0 for the others."),
+    "baseline_progress_ratio": ("asset sensor", "How much of the baseline has been learned."),
+    "anomaly_ratio": ("asset sensor", "The distance from the baseline, with the threshold at 1."),
+    "class_probability_ratio": ("asset sensor label", "The model's confidence in each class."),
+    "familiar": ("asset sensor", "1 when the input resembles the model's training data."),
+    "level_dbfs": ("asset sensor", "The sound level relative to full scale."),
+    "level_db_spl": ("asset sensor", "The sound pressure level of a calibrated microphone."),
+    "fault_line_db": (
+        "asset sensor fault",
+        "How far a fault's envelope line stands above its floor.",
+    ),
+    "fault_line_growth_db": (
+        "asset sensor fault",
+        "How far a fault's envelope line has grown over the baseline.",
+    ),
+    "shaft_speed_hertz": ("asset sensor", "The shaft speed in use, in turns per second."),
+    "hot_spot_celsius": ("asset sensor", "The temperature of the region's hot spot."),
+    "temperature_rise_celsius": (
+        "asset sensor over",
+        "The hot spot's rise over the reference region or the baseline.",
+    ),
+    "diagnoses_total": (
+        "asset sensor label",
+        "Windows and frames diagnosed. The label is none without a model.",
+    ),
+    "alerts_total": ("asset kind", "Alerts raised."),
+    "diagnosis_latency_seconds": ("", "From the arrival of a window's last block to publication."),
+    "dropped_total": ("queue", "Items dropped from a full queue."),
+    "mqtt_connected": ("", "1 while connected to the broker."),
+    "outbox_alerts": ("", "Alerts that the broker has not accepted yet."),
+    "problem": (
+        "part",
+        "1 while a part of the daemon has a problem, which status and the log name.",
+    ),
+    "process_cpu_seconds_total": ("", "Processor time of the main process."),
+    "process_resident_memory_bytes": ("", "Memory of the main process."),
+    "process_open_fds": ("", "Open file descriptors of the main process."),
+    "process_start_time_seconds": ("", "When the main process started, in Unix time."),
 }
 
 _Reading = tuple[str, dict[str, str], float | None]
@@ -67,7 +82,7 @@ class Collector:
                 kind = "counter" if name.endswith("_total") else "gauge"
                 families[family] = Metric(
                     PREFIX + family.removesuffix("_total"),
-                    FAMILIES[family],
+                    FAMILIES[family][1],
                     kind if family == name else "histogram",
                 )
             families[family].add_sample(PREFIX + name, {"node": self._board.node, **labels}, value)

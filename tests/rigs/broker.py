@@ -10,6 +10,13 @@ from paho.mqtt import client as paho
 
 from tests.rigs.processes import free_port, is_listening, program, wait_for
 
+DURABLE = """allow_anonymous true
+persistence true
+persistence_location {}/
+autosave_on_changes true
+autosave_interval 1
+max_queued_messages 10000"""
+
 
 class Broker:
     """A context manager. It can be killed, frozen and started again on the same port."""
@@ -39,6 +46,9 @@ class Broker:
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
+
+    def reload(self):
+        self.process.send_signal(signal.SIGHUP)
 
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)

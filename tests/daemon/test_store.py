@@ -1,0 +1,79 @@
+import asyncio
+import sqlite3
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.daemon.outbox import Outbox
+from monitor.daemon.store import Store
+from monitor.errors import InputError
+from monitor.outputs.board import Board
+
+
+def opened(folder):
+    board = Board("test", spectrum=None)
+    return Store(folder, board), board
+
+
+def settle(store):
+    asyncio.run(store._flush())
+
+
+@given(st.lists(st.tuples(st.text(max_size=2), st.none() | st.binary(), st.booleans()), max_size=6))
+def test_a_restart_finds_what_was_stored(tmp_path_factory, steps):
+    folder = tmp_path_factory.mktemp("state")
+    store, expected = opened(folder)[0], {}
+    for key, value, flush in steps:
+        expected[key] = value
+        store.delete("k", key) if value is None else store.put("k", key, value)
+        if flush:
+            settle(store)
+    settle(store)
+    assert opened(folder)[0].records("k") == {k: v for k, v in expected.items() if v is not None}
+
+
+def test_a_newer_format_is_refused_and_left_untouched(tmp_path):
+    settle(opened(tmp_path)[0])
+    sqlite3.connect(tmp_path / "state.db").execute("PRAGMA user_version = 2").connection.close()
+    before = (tmp_path / "state.db").read_bytes()
+    with pytest.raises(InputError, match="state format 2"):
+        opened(tmp_path)
+    assert (tmp_path / "state.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("spoil", ["garbage", "deletion"])
+def test_a_file_lost_while_running_is_written_again_whole(tmp_path, spoil):
+    store, _ = opened(tmp_path)
+    store.put("state", "pump", b"early")
+    settle(store)
+    path = tmp_path / "state.db"
+    path.write_bytes(b"garbage" * 999) if spoil == "garbage" else path.unlink()
+    store.put("state", "fan", b"late")
+    settle(store)
+    settle(store)
+    assert opened(tmp_path)[0].records("state") == {"pump": b"early", "fan": b"late"}
+
+
+def test_records_before_the_damage_are_saved(tmp_path):
+    store, _ = opened(tmp_path)
+    for _ in range(50):
+        store.append("outbox", bytes(1000))
+    settle(store)
+    spoiled = (tmp_path / "state.db").read_bytes()[:-4096] + b"\xff" * 4096
+    (tmp_path / "state.db").write_bytes(spoiled)
+    store, board = opened(tmp_path)
+    settle(store)
+    assert len(opened(tmp_path)[0].records("outbox")) >= 40
+    assert (tmp_path / "state.db.damaged-1").read_bytes() == spoiled
+    assert "state.db.damaged-1" in board.problems["storage"]
+
+
+def test_a_full_outbox_drops_minor_alerts_first_and_keeps_its_order(tmp_path):
+    store, board = opened(tmp_path)
+    outbox = Outbox(store, board, capacity=3)
+    for number, kind in enumerate(["machine", "sensor", "worsening", "machine", "machine"]):
+        outbox.add({"asset": "pump", "kind": kind, "id": number})
+    settle(store)
+    assert [alert["id"] for alert in opened(tmp_path)[0].objects("outbox").values()] == [2, 3, 4]
+    assert (board.dropped["outbox"], board.outbox_size) == (2, 3)

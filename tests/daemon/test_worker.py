@@ -1,0 +1,19 @@
+import threading
+from functools import partial
+
+from monitor.daemon.worker import Worker
+from tests.rigs.processes import wait_for
+
+
+def test_overload_sheds_the_oldest_takes_turns_and_lets_urgent_jobs_pass():
+    worker, gate, done = Worker(), threading.Event(), []
+    worker.send(gate.wait)
+    shed = [worker.offer("busy", partial(done.append, n), capacity=3) for n in range(10)]
+    shed += [worker.offer("calm", partial(done.append, name), capacity=3) for name in "ab"]
+    worker.send(lambda: 1 / 0)
+    worker.send(partial(done.append, "urgent"))
+    gate.set()
+    wait_for(lambda: len(done) == 6)
+    worker.stop()
+    assert done == ["urgent", 7, "a", 8, "b", 9]
+    assert sum(shed) == 7

@@ -1,0 +1,99 @@
+"""The reference pages say what the code does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, Diagnosis, SensorStatus
+from monitor.config.assets import Acoustic, Asset
+from monitor.outputs import payloads
+from monitor.outputs.board import QUEUES, AssetEntry, Board
+from monitor.outputs.metrics import FAMILIES, PREFIX, Collector
+from monitor.records import Moment, Prediction
+from scripts.reference import pages
+
+ROOT = Path(__file__).parents[1]
+AT = Moment(0, 0)
+ASSET = Asset(acoustic=Acoustic(source="mic"))
+STATUS = AssetStatus(
+    state="alarm",
+    since_wall_s=0,
+    reason="",
+    faults=("ball",),
+    sensors={"acoustic": SensorStatus(health="ok")},
+    baselines={"acoustic": BaselineStatus(progress=1, modes=1)},
+)
+
+
+def diagnosis(sensor, number=1.0):
+    numbers = "anomaly level_dbfs level_db_spl rpm hot_spot_c"
+    numbers += " rise_over_reference_k rise_over_baseline_k"
+    return Diagnosis(
+        sensor=sensor,
+        at=AT,
+        duration_s=1,
+        prediction=Prediction("ball", number, True, {"ball": number}),
+        lines_db={"ball": number},
+        line_growth_db={"ball": number},
+        **dict.fromkeys(numbers.split(), number),
+    )
+
+
+def documented(page, *headings):
+    """The names in the first column of the tables under these headings."""
+    parts = dict(re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## |\Z)", (ROOT / page).read_text()))
+    cells = re.findall(r"(?m)^\| (`.*?) \|", "".join(parts[each] for each in headings))
+    return set(re.findall(r"`(\w+)`", " ".join(cells)))
+
+
+def test_the_generated_pages_are_up_to_date():
+    for path, text in pages().items():
+        assert path.read_text() == text, "run .venv/bin/python scripts/reference.py"
+
+
+@pytest.mark.parametrize("sensor", ["acoustic", "thermal"])
+def test_diagnoses_have_the_documented_fields(sensor):
+    headings = "Every message", "Every diagnosis", f"{sensor.title()} diagnosis"
+    payload = payloads.diagnosis_payload("n", "a", diagnosis(sensor))
+    assert set(payload) == documented("docs/topics.md", *headings)
+
+
+def test_states_and_alerts_have_the_documented_fields():
+    alert = Alert(kind="test", at=AT, state="ok", previous="ok", fault=None, message="")
+    for heading, payload in {
+        "State": payloads.state_payload("n", "a", STATUS, 0),
+        "Alert": payloads.alert_payload("n", "a", ASSET, alert, "id", None),
+    }.items():
+        assert set(payload) == documented("docs/topics.md", "Every message", heading)
+
+
+def test_numbers_that_json_lacks_become_null():
+    text = payloads.encode(
+        payloads.diagnosis_payload("n", "a", diagnosis("acoustic", float("nan")))
+    )
+    assert '"anomaly":null' in text
+    assert '"lines_db":{"ball":null}' in text
+
+
+def test_the_scrape_has_the_documented_series_labels_and_queues():
+    entry = AssetEntry(ASSET, STATUS, {"acoustic": diagnosis("acoustic")})
+    entry.counts["acoustic", "ball"] += 1
+    board = Board("n", spectrum=None, assets={"a": entry}, broker_connected=True)
+    found = {
+        family.name + "_total" * (family.type == "counter"): set(family.samples[-1].labels)
+        for family in Collector(board).collect()
+    }
+    assert found == {PREFIX + name: {"node", *it[0].split()} for name, it in FAMILIES.items()}
+    assert set(QUEUES) == documented("docs/metrics.md", "Queues")
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+                slugs = [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
+                assert anchor in slugs, f"{page.name} links to {file}#{anchor}"

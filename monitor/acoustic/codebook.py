@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -25,7 +26,7 @@ class Match:
     """To every entry in that layer. Those already ruled out count as the farthest."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Codebook:
     """Mean word frequencies: one matrix for each layer, with one row for each entry."""
 
@@ -33,7 +34,7 @@ class Codebook:
     entropy: Samples
     sift: Samples
     classes: NDArray[np.intp]
-    """The class of each entry."""
+    """The class of each entry, in rising order."""
 
     @classmethod
     def learn(
@@ -46,17 +47,29 @@ class Codebook:
         )
         return cls(kurtosis, entropy, sift, classes)
 
+    @cached_property
+    def _squares(self) -> Samples:
+        return np.array([np.vecdot(layer, layer) for layer in self._layers])
+
+    @cached_property
+    def _class_starts(self) -> NDArray[np.intp]:
+        return np.unique(self.classes, return_index=True)[1]
+
+    @property
+    def _layers(self) -> tuple[Samples, ...]:
+        return self.kurtosis, self.entropy, self.sift
+
     def distances(self, frequencies: Sequence[Samples]) -> Samples:
         """The Euclidean distances of one window or many, with (layer, entry) as the last axes."""
-        squares = [
-            np.square(entries).sum(axis=1)
-            - 2 * (rows @ entries.T)
-            + np.vecdot(rows, rows)[..., None]
-            for entries, rows in zip(
-                (self.kurtosis, self.entropy, self.sift), frequencies, strict=True
-            )
+        partial = [
+            np.vecdot(rows, rows)[..., None] - 2 * (rows @ entries.T)
+            for entries, rows in zip(self._layers, frequencies, strict=True)
         ]
-        return np.sqrt(np.maximum(np.stack(squares, axis=-2), 0))
+        return np.sqrt(np.maximum(np.stack(partial, axis=-2) + self._squares, 0))
+
+    def by_class(self, distances: Samples) -> Samples:
+        """Of the distances to entries along the last axis, the least for each class."""
+        return np.minimum.reduceat(distances, self._class_starts, axis=-1)
 
 
 def search(distances: Samples, layers: Sequence[str] = LAYERS) -> Match:

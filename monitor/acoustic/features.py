@@ -23,14 +23,15 @@ def measure(samples: Samples) -> Samples:
 
 
 def joined(measures: Samples, distances: Samples) -> Samples:
-    """All layers side by side, given the distances from `Codebook.distances`, for one or many.
+    """All layers side by side, given the codebook's distances by class, for one window or many.
 
-    Only the differences between a layer's entries count, since noise moves away from them all.
+    Only the ratios within a layer count, since noise moves a window away from every class.
     """
-    relative = distances - distances.mean(axis=-1, keepdims=True)
-    return np.concatenate([measures, relative.reshape(*measures.shape[:-1], -1)], axis=-1)
+    logs = np.log(distances + 1e-3)
+    logs -= logs.mean(axis=-1, keepdims=True)
+    return np.concatenate([measures, logs.reshape(*measures.shape[:-1], -1)], axis=-1)
 
 
-def layer_widths(entries: int) -> list[int]:
+def layer_widths(classes: int) -> list[int]:
     """How many of the joined features belong to each of ALL_LAYERS."""
-    return [*WIDTHS.values(), *[entries] * len(LAYERS)]
+    return [*WIDTHS.values(), *[classes] * len(LAYERS)]

@@ -14,7 +14,7 @@ Points = NDArray[np.intp]
 
 SHAPE = (160, 125)
 PAPER_THRESHOLD = 60
-STRONGEST = 64
+STRONGEST = 48
 
 
 def signal_image(samples: Samples) -> Image:
@@ -39,4 +39,4 @@ def keypoints(image: Image, threshold: int = PAPER_THRESHOLD, most: int | None =
 def strongest_keypoints(image: Image) -> Points:
     """The best corners at a threshold that follows the contrast, which one click can flatten."""
     spread = cv2.meanStdDev(image)[1].item()
-    return keypoints(image, max(1, round(spread)), STRONGEST)
+    return keypoints(image, max(1, round(1.3 * spread)), STRONGEST)

@@ -69,7 +69,8 @@ class AcousticModel:
             prediction = self.rule.decide(self.codebook, distances, self.labels)
             silent = not frequencies[0].any()
         else:
-            prediction = self.rule.decide(measure(data.samples), distances, self.labels)
+            by_class = self.codebook.by_class(distances)
+            prediction = self.rule.decide(measure(data.samples), by_class, self.labels)
             silent = False
         if silent or data.samples @ data.samples < _FLAT:
             return replace(prediction, familiar=False)

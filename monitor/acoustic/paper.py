@@ -61,6 +61,4 @@ class LayeredSearch:
 
 
 def _class_scores(match: Match, codebook: Codebook) -> Samples:
-    nearest = np.full(codebook.classes.max() + 1, np.inf, np.float32)
-    np.minimum.at(nearest, codebook.classes, match.distances)
-    return -np.log(nearest + 1e-3)
+    return -np.log(codebook.by_class(match.distances) + 1e-3)

@@ -1,5 +1,7 @@
 """How the loudness in eight bands moves: how impulsive it is, how fast, and in what pattern."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from scipy import fft
@@ -8,7 +10,7 @@ from monitor.acoustic.spectrum import Spectrum, band_envelopes, transform
 from monitor.contract import Samples
 
 _EDGES_HZ = (100, 500, 1000, 1600, 2500, 4000, 5800, 7600, 9400)
-_BANDS_HZ = list(zip(_EDGES_HZ, _EDGES_HZ[1:], strict=False))
+_BANDS_HZ = list(pairwise(_EDGES_HZ))
 _LENGTH = 2048
 _RANKS = (np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99]) * _LENGTH).astype(np.intp)
 _PAIRS = np.triu_indices(len(_BANDS_HZ), 1)
@@ -35,15 +37,15 @@ def rhythm(samples: Samples) -> tuple[Samples, Samples, Samples]:
     envelopes = band_envelopes(transform(samples), _BANDS_HZ, _LENGTH) + 1e-4
     quantiles = np.sort(envelopes)[:, _RANKS]
     steps = np.log(quantiles[:, 1:] / quantiles[:, :-1])
-    # The logarithm keeps one knock from outweighing a hundred impacts.
-    spectra = fft.rfft(np.log(envelopes + quantiles[:, 3:4]))[:, :_TOP_HZ]
+    # The ceiling keeps one knock from outweighing a hundred impacts.
+    spectra = fft.rfft(np.minimum(envelopes / quantiles[:, -2:-1], 2))[:, :_TOP_HZ]
     spectra[:, 0] = spectra[:, 1]
-    power = np.square(np.abs(spectra)) + 1e-3
+    power = np.square(np.abs(spectra)) + 1e-4
     lines = power / np.exp(cv2.blur(np.log(power), (_FLOOR_SPAN_HZ, 1)))
     strongest = np.log(np.sort(lines[:, 5:])[:, _LINE_RANKS])
     standing = np.maximum(np.log(lines.sum(axis=0) / (len(_BANDS_HZ) * _STANDS_OUT)), 0)
     impacts = np.concatenate([steps.ravel(), _coherence(spectra[:, 1:128])])
-    return impacts, strongest.T.ravel(), line_ratios(standing)
+    return impacts, strongest.T.ravel(), np.sqrt(line_ratios(standing) + 0.01)
 
 
 def line_ratios(lines: Samples) -> Samples:

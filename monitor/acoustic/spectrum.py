@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
@@ -21,7 +22,11 @@ def unit(samples: Samples) -> Samples:
 
 def transform(samples: Samples) -> Spectrum:
     """The one-sided Fourier transform, scaled so that its squares add up to the mean square."""
-    return fft.rfft(samples) * np.float32(np.sqrt(2) / RATE_HZ)
+    # OpenCV takes 60% of SciPy's time here. It packs the result as Re0, Re1, Im1, ... Re(n/2).
+    parts = np.zeros(len(samples) // 2 * 2 + 2, np.float32)
+    parts[1 : len(samples) + 1] = cv2.dft(samples[None])[0] * np.float32(np.sqrt(2) / RATE_HZ)
+    parts[:2] = parts[1], 0
+    return parts.view(np.complex64)
 
 
 def band_powers(spectrum: Spectrum, edges_hz: NDArray[np.intp]) -> Samples:

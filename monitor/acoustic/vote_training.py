@@ -19,13 +19,14 @@ from monitor.learning.stages import Floats, balancing_weights
 from monitor.records import HEALTHY
 
 _FOLDS = 3
-_VOTE_SHRINKAGE = 0.6
+_WEIGHTS = {Copy.CLEAN: 0.3, Copy.HISS: 0.5, Copy.NOISY: 1.0, Copy.MOVED: 1.5}
+_LEAST_SHRINKAGE = 0.15
 _FINGERPRINT_SHRINKAGE = 0.5
 _WINDOWS_PER_MODE = 12
 _MOST_MODES = 24
 _UNLIKE_SHARE = 0.05
-_CLEAN_MARGIN = 0.9
-_NOISE_SHARE = 0.98
+_CLEAN_MARGIN = 0.85
+_NOISE_SHARE = 0.99
 _LINE_MARGIN = 0.6  # a natural logarithm of power, so 2.6 dB
 
 
@@ -38,9 +39,12 @@ def learn_vote(
     modes = _modes(corpus)
 
     def fit(rows: Rows) -> tuple[Vote, Fingerprints, Floats, Floats]:
-        features = joined(corpus.measures, corpus.codebook(rows).distances(corpus.frequencies))
-        widths = layer_widths(len(corpus.entry_classes))
-        weights = balancing_weights(len(Copy) * truth[rows] + corpus.kinds[rows])
+        codebook = corpus.codebook(rows)
+        features = joined(
+            corpus.measures, codebook.by_class(codebook.distances(corpus.frequencies))
+        )
+        weights = _weights(truth[rows], corpus.kinds[rows])
+        widths = layer_widths(len(corpus.labels))
         vote = fit_vote(features[rows], truth[rows], weights, widths, layers)
         fingerprints = _fit_fingerprints(corpus, modes, rows & (corpus.kinds != Copy.MOVED))
         return vote, fingerprints, vote.scores(features), fingerprints.likeness(timbres, truth)
@@ -49,8 +53,11 @@ def learn_vote(
     held = np.zeros(len(truth), bool)
     for fold in time_folds(corpus.examples, _FOLDS):
         tested = np.isin(corpus.parents, fold.test)
-        *_, fold_scores, fold_likeness = fit(used & np.isin(corpus.parents, fold.train))
-        scores[tested], likeness[tested] = fold_scores[tested], fold_likeness[tested]
+        trained = used & np.isin(corpus.parents, fold.train)
+        *_, fold_scores, fold_likeness = fit(trained)
+        # A mode that was held out whole is rightly unfamiliar, so it must not loosen the limit.
+        met = tested & np.isin(modes, modes[trained])
+        scores[tested], likeness[met] = fold_scores[tested], fold_likeness[met]
         held |= tested
 
     # A class too short to hold anything out is judged on what it trained on.
@@ -68,7 +75,9 @@ def fit_vote(
 ) -> Vote:
     """Linear discriminant analysis on the chosen layers. The others get no weight."""
     chosen = np.repeat([layer in layers for layer in ALL_LAYERS], widths)
-    means, covariance = _scatter(features[:, chosen], truth, weights, _VOTE_SHRINKAGE)
+    sparseness = chosen.sum() / (chosen.sum() + len(truth))
+    shrinkage = _LEAST_SHRINKAGE + (1 - _LEAST_SHRINKAGE) * sparseness
+    means, covariance = _scatter(features[:, chosen], truth, weights, shrinkage)
     centre = np.zeros(len(chosen), np.float32)
     centre[chosen] = means.mean(axis=0)
     offsets, slopes = np.zeros((2, len(means), len(chosen)), np.float32)
@@ -76,6 +85,12 @@ def fit_vote(
     slopes[:, chosen] = np.linalg.solve(covariance, offsets[:, chosen].T).T
     starts = np.cumsum([0, *widths[:-1]])
     return Vote(centre, slopes, -np.add.reduceat(slopes * offsets, starts, axis=1) / 2, starts)
+
+
+def _weights(truth: Indices, kinds: Indices) -> Floats:
+    """Every class weighs the same, and within it each kind of copy has a fixed share."""
+    shares = np.array([_WEIGHTS[kind] for kind in Copy])
+    return balancing_weights(len(Copy) * truth + kinds) * shares[kinds]
 
 
 def _scatter(
@@ -98,7 +113,9 @@ def _modes(corpus: Corpus) -> Indices:
     modes = np.zeros(count, np.intp)
     for entry in range(len(corpus.entry_classes)):
         members = np.flatnonzero(corpus.entries[:count] == entry)
-        size = min(-(-len(members) // _WINDOWS_PER_MODE), _MOST_MODES)
+        recordings = len({corpus.examples[member].recording for member in members})
+        size = min(max(-(-len(members) // _WINDOWS_PER_MODE), recordings), _MOST_MODES)
+        size = max(1, min(size, len(members) // 3))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             clusters = KMeans(size, random_state=0).fit_predict(corpus.measures[members, TIMBRE])
         modes[members] = entry * _MOST_MODES + clusters
@@ -122,11 +139,11 @@ def _limits(corpus: Corpus, fingerprints: Fingerprints, likeness: Floats, judged
     """Admit most noisy copies but few noises alone, and clean windows before either."""
     lowest = []
     for index in range(len(corpus.labels)):
-        rows = judged & (corpus.truth == index)
+        own = judged & (corpus.truth == index)
         clean, *noisy = (
-            np.quantile(likeness[chosen], _UNLIKE_SHARE)
+            np.quantile(likeness[rows], _UNLIKE_SHARE)
             for kind in (Copy.CLEAN, Copy.HISS, Copy.NOISY)
-            if (chosen := rows & (corpus.kinds == kind)).any()
+            if (rows := own & (corpus.kinds == kind)).any()
         )
         alone = np.quantile(fingerprints.likeness(corpus.noise_timbres, index), _NOISE_SHARE)
         lowest.append(min(_CLEAN_MARGIN * clean, max(alone, min(noisy, default=1))))

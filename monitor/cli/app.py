@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns bad input into a message."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -50,6 +51,8 @@ def main() -> None:
     # pools, and one thread makes training repeatable.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[variable] = "1"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash an ASCII terminal
     try:
         build([name for name in sys.argv[1:2] if name in COMMANDS] or list(COMMANDS))()
     except InputError as error:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, PrivateAttr, ValidationError
 
 from monitor.config.assets import Asset, Microphone, Thermal
-from monitor.config.problems import explain, suggest
+from monitor.config.problems import explain, suggest, toml_advice
 from monitor.config.section import Name, Section
 from monitor.config.service import Evidence, Metrics, Monitor, Mqtt, Page
 from monitor.config.sources import build_source
@@ -76,7 +76,7 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: is over {MAX_BYTES // 10**6} MB, too large for a config.")
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(text := path.read_text("utf-8-sig"))
     except OSError as error:
         raise InputError(
             f"{path}: cannot be read ({error.strerror}). Name the config with --config."
@@ -85,8 +85,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f'{path}: is not valid TOML: {error}. Text goes in straight "quotes", decimals take '
-            "a point, and true and false are lower case."
+            f"{path}: is not valid TOML: {error}. {toml_advice(error, text)}"
         ) from None
 
 

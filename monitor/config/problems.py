@@ -1,5 +1,7 @@
 """Saying what is wrong with a config, without repeating values that may be secret."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, get_args, get_origin
@@ -32,6 +34,18 @@ def explain(error: ValidationError, model: type[BaseModel] | None, *prefix: str)
             cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
             cause += "."
         yield f"{'.'.join([*prefix, *keys])}: {cause}"
+
+
+def toml_advice(error: Exception, text: str) -> str:
+    """Name what web pages and word processors slip in, since it is hard to see."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        line = text.split("\n")[int(place[1]) - 1]
+        found = line[int(place[2]) - 1 :][:1]
+        if line.startswith("```"):
+            return "Remove the ``` lines that came with the pasted text."
+        if not found.isascii() and not found.isalpha():
+            return f"Retype the {unicodedata.name(found, 'odd character').lower()} there."
+    return 'Text goes in "quotes", as do names with spaces or accents, and decimals take a point.'
 
 
 def _keys(annotation: Any, place: Sequence[str | int]) -> set[str]:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from monitor.contract import Frame
 from monitor.errors import InputError
 from monitor.learning.model import Arrays, Model
+from monitor.records import RATE_HZ, Window
 
 if TYPE_CHECKING:
     from monitor.acoustic.model import AcousticModel
@@ -70,7 +72,9 @@ def load_with_header(path: Path) -> tuple[AnyModel, dict[str, Any]]:
         header, arrays = _read(path)
         name = _CLASSES[header["kind"]]
         model_class = getattr(import_module(f"monitor.{header['kind']}.model"), name)
-        return model_class.restore(header["settings"], arrays), header
+        model = model_class.restore(header["settings"], arrays)
+        _try_out(model)
+        return model, header
     except OSError as error:
         raise InputError(
             f"{path}: the model cannot be read ({error.strerror}). "
@@ -81,6 +85,18 @@ def load_with_header(path: Path) -> tuple[AnyModel, dict[str, Any]]:
             f"{path}: is damaged, or is not a model. Copy it again, "
             "or make one with `bearing-monitor train`."
         ) from None
+
+
+def _try_out(model: Any) -> None:
+    """Parts that do not fit together must fail now, and not in a running daemon."""
+    rng = np.random.default_rng(0)
+    if model.kind == "acoustic":
+        model.predict(Window(rng.standard_normal(RATE_HZ, np.float32) / 10, 0, RATE_HZ))
+    else:
+        view = model.view
+        depth = np.uint8 if view.scale == "brightness" else np.uint16
+        pixels: Any = rng.integers(0, 256, (view.height, view.width), depth)
+        model.predict(Frame(pixels, 0.01 if view.scale == "kelvin" else None))
 
 
 def _read(path: Path) -> tuple[dict[str, Any], Arrays]:

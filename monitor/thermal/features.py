@@ -18,7 +18,7 @@ Part = Literal["texture", "levels", "pattern"]
 QUANTILES = np.array([0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.96, 0.98, 0.99, 0.997])
 
 # Heat counts linearly below this, where it is mostly noise, and by its ratio above.
-_KNEE: dict[Scale, float] = {"kelvin": 2, "counts": 50, "grey": 10, "colour": 10}
+_KNEE: dict[Scale, float] = {"kelvin": 2, "counts": 50, "brightness": 10}
 
 
 def describe(frame: Frame, view: View, parts: Sequence[Part], heat: Floats | None = None) -> Floats:

@@ -93,7 +93,7 @@ class ThermalModel:
             key: tuple(value) if isinstance(value, list) else value
             for key, value in settings["view"].items()
         }
-        model = cls(
+        return cls(
             tuple(settings["labels"]),
             settings["preset"],
             View(**view),
@@ -107,7 +107,3 @@ class ThermalModel:
             tuple(settings["depth_curve"]),
             settings["held_out"],
         )
-        scores = model.stack(model.projection(model.familiarity.centre))
-        if not len(scores) == len(model.labels) == len(model.reach):
-            raise ValueError("the model's parts do not fit together")
-        return model

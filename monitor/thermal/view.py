@@ -9,20 +9,15 @@ from monitor.contract import Frame
 from monitor.errors import InputError
 from monitor.records import Region
 
-Scale = Literal["grey", "colour", "counts", "kelvin"]
+Scale = Literal["brightness", "counts", "kelvin"]
 
 MIN_SIDE = 8
 
 _NAMES: dict[Scale, str] = {
-    "grey": "8-bit grey",
-    "colour": "8-bit false colour",
+    "brightness": "an 8-bit picture",
     "counts": "16-bit counts with no temperature scale",
     "kelvin": "radiometric temperatures",
 }
-# Codecs leave a faint tint on grey, and a cold scene in false colour may be nearly all black.
-# So a frame between these limits suits either kind of model.
-_FAINT_TINT = 8
-_CLEAR_TINT = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,23 +52,15 @@ class View:
                 f"the frame is {width} x {height} pixels, but the model's frames are "
                 f"{self.width} x {self.height}"
             )
-        if (scale := scale_of(frame, self.scale)) != self.scale:
+        if (scale := scale_of(frame)) != self.scale:
             return (
                 f"the frame holds {_NAMES[scale]}, but the model's frames hold {_NAMES[self.scale]}"
             )
         return None
 
 
-def scale_of(frame: Frame, expected: Scale | None = None) -> Scale:
-    """What a pixel means. Grey that is stored as three channels is grey."""
+def scale_of(frame: Frame) -> Scale:
+    """What a pixel means. Only a colour's brightness is used, so colour and grey are one kind."""
     if frame.kelvin_per_count is not None:
         return "kelvin"
-    if frame.pixels.dtype == np.uint16:
-        return "counts"
-    if frame.pixels.ndim == 2:
-        return "grey"
-    blue, green, red = frame.pixels[::4, ::4].transpose(2, 0, 1).astype(np.int16, order="C")
-    tint = np.abs(blue - green) + np.abs(red - green)
-    if expected == "grey":
-        return "colour" if tint.mean() > _FAINT_TINT else "grey"
-    return "colour" if tint.max() > (_FAINT_TINT if expected else _CLEAR_TINT) else "grey"
+    return "counts" if frame.pixels.dtype == np.uint16 else "brightness"

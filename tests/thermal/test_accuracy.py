@@ -1,9 +1,11 @@
 """The models on real frames. The first 70% of each class trains."""
 
+import cv2
 import numpy as np
 import pytest
 
 from benchmarks.thermal_conditions import CONDITIONS, other_scenes
+from monitor.contract import Frame
 from monitor.learning.dataset import load_examples
 from monitor.learning.evaluation import Verdicts, assess
 from monitor.learning.splits import by_time
@@ -30,6 +32,9 @@ def test_default_preset_stands_the_field_and_knows_its_scene(examples, data):
         assert verdicts.balanced_accuracy >= (0.99 if name == "Clean" else 0.98), name
         assert verdicts.familiar_share >= 0.95, name
         assert verdicts.mean_confidence == pytest.approx(verdicts.balanced_accuracy, abs=0.05)
+    for frame in frames:
+        grey = Frame(cv2.cvtColor(frame.pixels, cv2.COLOR_BGR2GRAY))
+        assert model.predict(grey) == model.predict(frame)
     assert np.mean([model.predict(f).familiar for f in other_scenes(data, frames)]) <= 0.1
 
 

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -73,27 +72,13 @@ def test_what_training_never_showed_is_not_healthy():
     [
         (Frame(np.ones((120, 160), np.uint16), 0.04), "160 x 120 pixels"),
         (Frame(np.ones((256, 320), np.uint16)), "no temperature scale"),
-        (Frame(np.ones((256, 320), np.uint8)), "8-bit grey"),
-        (Frame(np.full((256, 320, 3), (94, 0, 5), np.uint8)), "false colour"),
+        (Frame(np.ones((256, 320), np.uint8)), "8-bit picture"),
     ],
 )
 def test_another_kind_of_frame_is_refused(frame, reason):
     assert reason in housing_model().mismatch(frame)
     with pytest.raises(InputError, match=reason):
         housing_model().predict(frame)
-
-
-def test_grey_in_three_channels_is_grey():
-    grey = np.random.default_rng(0).integers(0, 255, (64, 80), np.uint8)
-    assert View.of(Frame(grey)).mismatch(Frame(cv2.merge([grey] * 3))) is None
-
-
-def test_false_colour_with_a_small_warm_spot_suits_the_same_camera_when_all_is_warm():
-    cold, warm = np.zeros((2, 64, 80, 3), np.uint8)
-    cold[30:36, 30:36] = warm[:] = (140, 0, 90)
-    assert View.of(Frame(cold)).mismatch(Frame(warm)) is None
-    assert View.of(Frame(warm)).mismatch(Frame(cold)) is None
-    assert "grey" in View.of(Frame(warm)).mismatch(Frame(cv2.merge([cold[..., 0]] * 3)))
 
 
 def test_two_unequal_classes_train():

@@ -74,7 +74,7 @@ def passing_noises(data, seed, length_s=600):
     clips = [clip for kind in interference(data).values() for clip in kind]
     stream, level = sound.reshape(-1), rms(sound[:144])
     for start in range(random.integers(15 * RATE_HZ), len(stream) - 5 * RATE_HZ, 20 * RATE_HZ):
-        clip = at_level(clips[random.integers(len(clips))], level).ravel()
+        clip = at_level(clips[random.integers(len(clips))][:5], level).ravel()
         stream[start : start + len(clip)] += clip
     return Bench(learn_s=144).hear(sound)
 

@@ -43,9 +43,10 @@ class Ambient:
         self, levels_db: Samples, centre_db: Samples, full_scale_pa: float | None, time_s: float
     ) -> Samples:
         """Move each band towards a mode's centre, as far as the room's change can explain."""
-        if self._latest is None or self._usual_db is None or not self._is_current(time_s):
+        if self._latest is None or not self._is_current(time_s):
             return levels_db
-        change = _power(self._latest[2]) - _power(self._usual_db)
+        # A room that was too quiet to give any signal has no usual sound.
+        change = _power(self._latest[2]) - (0 if self._usual_db is None else _power(self._usual_db))
         heard = _power(levels_db)
         without = np.maximum(heard - self._reach(full_scale_pa) * change, _LEAST_LEFT * heard)
         without_db = 10 * np.log10(without)

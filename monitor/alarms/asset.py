@@ -169,6 +169,10 @@ class AssetMonitor:
                 sensors,
                 baselines,
                 told=self._speed.running is not None,
+                stranded=not all(
+                    key.sensor in self._senses and self._senses[key.sensor].can_end(key.cause)
+                    for key in policy.findings.active
+                ),
             ),
             faults=policy.findings.faults,
             sensors=sensors,

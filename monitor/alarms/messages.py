@@ -93,17 +93,18 @@ def reason(
     baselines: Mapping[Kind, BaselineStatus],
     *,
     told: bool,
+    stranded: bool,
 ) -> str:
-    """Why the asset is in its state. `told` means that a speed topic gives the run state."""
+    """Why the asset is in its state.
+
+    `told` means that a speed topic gives the run state, and `stranded` that nothing is left that
+    could give the healthy evidence to end a finding.
+    """
     learning = {kind: it.progress for kind, it in baselines.items() if it.progress < 1}
     if findings:
         text = summary(findings)
-        if any(
-            key.sensor not in baselines
-            or (key.sensor in learning and key.cause in ("baseline", "line"))
-            for key in findings
-        ):
-            text += " The config has changed since, so only `baseline reset` or `accept` ends this."
+        if stranded:
+            text += " What raised this has changed since, so only `baseline reset` can end it."
     elif state == "unknown":
         text = "No sensor gives valid data."
     elif state == "stopped":

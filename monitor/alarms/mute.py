@@ -5,7 +5,8 @@ from typing import Any, Self
 from monitor.errors import InputError
 from monitor.records import Moment
 
-LONGEST_S = 90 * 86_400
+LONGEST_S = 30 * 86_400
+_BELIEVABLE_DOWN_S = 180 * 86_400
 _CHECKPOINT_S = 600
 
 
@@ -23,7 +24,7 @@ class Mute:
         mute = cls(at)
         if stored:
             down_s = at.wall_s - stored["wall_s"]
-            believable = 0 <= down_s <= 2 * LONGEST_S
+            believable = 0 <= down_s <= _BELIEVABLE_DOWN_S
             mute._until_s = at.time_s + stored["left_s"] - (down_s if believable else 0)
         return mute
 

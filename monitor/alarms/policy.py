@@ -186,7 +186,7 @@ class Policy:
                 continue
             if watch.reported and watch.has_news(at.time_s):
                 health = watch.reported.health
-                previous: Health = "failed" if watch.announced_failed else "ok"
+                previous: Health = "failed" if watch.announced_failed else watch.working
                 watch.announced_failed = health == "failed"
                 text = messages.sensor_news(sensor, watch.reported, flapping=watch.flapping)
                 alerts.append(self._alert("sensor", at, health, previous, text, sensor))

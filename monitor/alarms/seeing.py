@@ -7,6 +7,7 @@ import numpy as np
 
 from monitor.alarms.records import Diagnosis
 from monitor.alarms.sense import Sense
+from monitor.alarms.votes import Cause
 from monitor.alarms.warm_up import WarmUp
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Samples
@@ -81,14 +82,21 @@ class Seeing(Sense[Frame]):
             diagnosis, rise_over_baseline_k=over_k, anomaly=max(over_k, 0) / thermal.baseline_rise_k
         )
 
+    def can_end(self, cause: Cause) -> bool:
+        return self._radiometric if cause.endswith("_limit") else super().can_end(cause)
+
     def marks(self) -> Samples:
         return np.array([self._rise_k], np.float32)
 
     def wear_notes(self) -> list[str]:
         ceiling = self.baseline.ceiling
-        if ceiling is not None and self.signal.endswith("temperatures") and ceiling[0] < _COLD_K:
+        if ceiling is not None and self._radiometric and ceiling[0] < _COLD_K:
             return ["it was no warmer than the room: if the machine stood, reset the baseline"]
         return []
+
+    @property
+    def _radiometric(self) -> bool:
+        return not self.signal.endswith("video")
 
     def _with_temperatures(self, diagnosis: Diagnosis, frame: Frame, scale: float) -> Diagnosis:
         thermal, time_s = self._thermal, diagnosis.at.time_s

@@ -6,6 +6,7 @@ from typing import Generic
 import numpy as np
 
 from monitor.alarms.records import BaselineStatus
+from monitor.alarms.votes import Cause
 from monitor.config.assets import Asset
 from monitor.contract import Samples
 from monitor.learning.baseline import Baseline
@@ -50,6 +51,11 @@ class Sense(ABC, Generic[Input]):
                 return self.model.predict(data)
         self.refusal = f"the model is refused: {self.model.mismatch(candidates[0])}"
         return None
+
+    def can_end(self, cause: Cause) -> bool:
+        """Whether this sensor can still give the evidence that ends such a finding."""
+        usable = self.model is not None and self.refusal is None
+        return self.baseline.ready or (usable and cause in ("model", "undecided"))
 
     def lose_touch(self) -> None:
         """The sensor has failed, so what it last gave no longer holds."""

@@ -17,6 +17,8 @@ class SensorWatch:
     announced_failed: bool = False
     reported: SensorStatus | None = None
     """The sensor's health now; None until anything is known."""
+    working: Health = "ok"
+    """Its health when it last worked."""
     failures: int = 0
     _captured: SensorStatus | None = None
     _useless: str | None = None
@@ -51,6 +53,8 @@ class SensorWatch:
         if self._useless:
             self.reported = SensorStatus(health="failed", reason=self._useless)
         works = self.reported is not None and self.reported.health != "failed"
+        if self.reported and works:
+            self.working = self.reported.health
         if works and not was_working:
             self._working_since_s = time_s
         elif was_working and not works:

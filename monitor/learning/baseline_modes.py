@@ -105,7 +105,8 @@ def _grow(
         if not rounds_left or len(taken) <= 1.02 * len(members):
             break
         members = taken
-    return mode, members
+    # A threshold that rests on few rows is itself uncertain.
+    return Mode(mode.centre, mode.whitener / np.float32(1 + 2 / len(members))), members
 
 
 def _calibrated(rows: Rows, jitter: Rows, tolerance: float) -> Mode:

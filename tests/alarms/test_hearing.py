@@ -97,6 +97,11 @@ def test_a_neighbours_bad_bearing_is_not_ours():
     assert bench.hear(faulty, 0.25 * faulty).told() == [("alarm", "outer_race")]
 
 
+def test_an_ambient_microphone_that_gave_nothing_while_learning_still_helps():
+    bench = learned(ambient={"source": "room"})
+    assert not bench.hear(sound(20) + hiss(20, 0.02), hiss(20, 0.02)).alerts
+
+
 def test_a_neighbour_that_falls_silent_is_no_change():
     bench = new(ambient={"source": "room"}).hear(sound(30) + hiss(30, 0.01), hiss(30, 0.01))
     assert bench.hear(sound(20), hiss(20, 0.001)).status.state == "ok"

@@ -91,7 +91,7 @@ def _try_out(model: Any) -> None:
     """Parts that do not fit together must fail now, and not in a running daemon."""
     rng = np.random.default_rng(0)
     if model.kind == "acoustic":
-        model.predict(Window(rng.standard_normal(RATE_HZ, np.float32) / 10, 0, RATE_HZ))
+        model.predict(Window(rng.normal(0, 0.1, RATE_HZ).astype(np.float32), 0, RATE_HZ))
     else:
         view = model.view
         depth = np.uint8 if view.scale == "brightness" else np.uint16

@@ -1,5 +1,6 @@
 """Trials of the alarms on real recordings and on simulated days. Tests and benchmark share them."""
 
+import copy
 import math
 from functools import cache
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from benchmarks.alarm_bench import Bench, as_window
 from monitor.capture.audio_files import read_windows
+from monitor.capture.frame_files import read_frames
+from monitor.capture.listing import recordings_in
 from monitor.learning.model import Example
 from monitor.records import RATE_HZ
 from plugins.simulator.heat import housing_frame
@@ -112,6 +115,18 @@ def other_rig(data):
         bench = Bench(learn_s=20, rpm=int(speed.removesuffix("rpm")), bearing="6205")
         results.append((label, bench.hear(looped(healthy, 30)).hear(looped(seconds_of(path), 45))))
     return results
+
+
+def motor_video(data):
+    """A baseline from 9 stills of the healthy motor, and then each class of stills by its label."""
+    stills = {
+        folder.name: [next(read_frames(file)) for file in recordings_in(folder, "thermal")]
+        for folder in sorted((data / "motor-thermal").glob("*/"))
+    }
+    camera = {"source": "cam", "period_s": 3}
+    learned = Bench(learn_s=27, acoustic=None, thermal=camera).see(stills["healthy"][:9])
+    stills["healthy"] = stills["healthy"][9:] * 2
+    return {label: copy.deepcopy(learned).see(frames) for label, frames in stills.items()}
 
 
 def early_examples(data):

@@ -42,6 +42,8 @@ def baselines(data):
     )
     right = [bench.told() == [("alarm", label)] for label, bench in trials.other_rig(data)]
     print(f"Another rig: one alarm with the right race for {sum(right)} of {len(right)}")
+    calm = [label for label, bench in trials.motor_video(data).items() if not bench.alerts]
+    print("Motor video, classes without a warning:", calm)
 
 
 def neighbours(data):

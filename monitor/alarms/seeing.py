@@ -17,7 +17,7 @@ from monitor.records import Moment
 from monitor.thermal.preprocessing import crop
 from monitor.thermal.temperature import measure, pattern
 
-_TOLERANCE = 0.1
+_TOLERANCE = 0.06
 """In units of the pattern's own spread."""
 _MODE_K = 2.0
 """Temperatures this close together are one mode."""

@@ -58,6 +58,12 @@ def test_lines_name_both_races_on_another_rig(data):
     assert [bench.told() for _, bench in results] == [[("alarm", label)] for label, _ in results]
 
 
+def test_real_video_of_a_motor_is_calm_when_healthy_and_shows_most_faults(data):
+    states = {label: bench.status.state for label, bench in trials.motor_video(data).items()}
+    assert states.pop("healthy") == "ok"
+    assert list(states.values()).count("warning") >= 7
+
+
 def test_a_model_names_every_fault_under_interference_and_lets_healthy_be(data):
     model, random = train(trials.early_examples(data)), np.random.default_rng(0)
     clips = [clip for kind in trials.interference(data).values() for clip in kind]

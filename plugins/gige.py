@@ -1,5 +1,6 @@
 """FLIR's A35 and other GigE Vision cameras, through Aravis."""
 
+import contextlib
 import socket
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ _BUFFERS = 8
 _SOCKET_BYTES = 8 * 2**20
 _TIMEOUT_S = 5
 _HEARTBEAT_S = 4
+_STOP_S = 0.5
 _AX5_BITS = 0x3FFF  # in Mono16, an Ax5 always sets the top two bits
 
 
@@ -43,6 +45,10 @@ class GigeCamera(Source):
 
         try:
             camera = self._connect(aravis)
+            # A killed client leaves the camera acquiring, and sending to that client's port.
+            with contextlib.suppress(GLib.Error):  # an idle camera may refuse the command
+                camera.stop_acquisition()
+            time.sleep(_STOP_S)
             is_ax5 = camera.is_feature_available("TemperatureLinearMode")
             self._choose_format(camera, is_ax5)
             scale = self._set_linear_temperature(camera) if is_ax5 else self.kelvin_per_count
@@ -60,8 +66,7 @@ class GigeCamera(Source):
                 f"The camera at {self.address} does not open ({error.message}). "
                 "Check its power, its cable and its address."
             ) from None
-        # The camera is never stopped: that blocks when it is gone. It stops by itself once the
-        # heartbeat ends.
+        # The camera is not stopped at the end: that blocks when it is gone.
         while buffer := stream.timeout_pop_buffer(_TIMEOUT_S * 10**6):
             item: Item = Gap("a frame lost packets on the network")
             if buffer.get_status() == aravis.BufferStatus.SUCCESS:

@@ -19,9 +19,9 @@ _URL = re.compile(
     r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?)(?P<rest>[/?].*)?"
 )
 _CAUSES = {
-    "(failed:|error) 401": "refuses the user name or password",
-    "(failed:|error) 403": "does not let this user see the stream",
-    "(failed:|error) 404": "has no stream at this path",
+    "failed: 401": "refuses the user name or password",
+    "failed: 403": "does not let this user see the stream",
+    "failed: 404": "has no stream at this path",
     "Connection refused": "refuses the connection. Check the port, and that streaming is on",
     "Failed to resolve": "has a name that does not resolve",
 }
@@ -99,8 +99,8 @@ def _open(address: str, host: str) -> Any:
             return video
         printed.seek(0)
         log = printed.read()
-    causes = (cause for sign, cause in _CAUSES.items() if re.search(sign, log))
-    cause = next(causes, "gives no stream. Check its power, its cable and the url")
+    causes = (cause for sign, cause in _CAUSES.items() if sign in log)
+    cause = next(causes, "gives no stream. Check its power, its cable, the url and the password")
     raise SourceError(f"The camera at {host} {cause}.")
 
 

@@ -4,7 +4,7 @@ import re
 
 # People paste passwords unescaped, so one may hold @, / or a space: hide up to the last @.
 # A colon before a port number is the only one that does not start a password.
-_USER = re.compile(r"://(?:\S{0,2000}@|[^\s/:@\[]{1,200}:(?!\d{1,5}(?:/|\W?\s*$)).{0,2000}@)")
+_USER = re.compile(r"://(?:[^\s/:\[]{1,200}:(?!\d{1,5}/).{0,2000}@|\S{0,2000}@)")
 _SECRET_VALUE = re.compile(
     r"((?:pas|pw|token|secret|key|auth|sig|credential)[\w-]{0,20}=)[^&\s]+", re.IGNORECASE
 )
@@ -12,4 +12,4 @@ _SECRET_VALUE = re.compile(
 
 def redact(text: str) -> str:
     """The text without the credentials of its URLs, and without secret query values."""
-    return _USER.sub("://***@", _SECRET_VALUE.sub(r"\1***", _USER.sub("://***@", text)))
+    return _SECRET_VALUE.sub(r"\1***", _USER.sub("://***@", text))

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 SILENCE_S = 6.0
 """A source that has been giving data has failed after this long without any."""
 OPEN_S = 10.0
-"""The time to open, unless the source has shown that it needs more."""
+"""The time to reopen, unless the source has shown that it needs more."""
 MAX_OPEN_S = 60.0
 FIRST_RETRY_S = 0.5
 MAX_RETRY_S = 4.0
@@ -41,7 +41,7 @@ class _Supervisor:
         self._name, self._source, self._demand, self._deliver = name, source, demand, deliver
         self._outage: Outage | None = None
         self._logged: set[str] = set()
-        self._open_s = OPEN_S
+        self._open_s = 2 * OPEN_S  # at the start, every source competes for the processor
         self._has_opened = False
         # These describe the present attempt.
         self._started = 0.0

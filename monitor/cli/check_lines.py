@@ -35,7 +35,7 @@ def source_lines(
     config: Config, source: str, trial: Trial, models: Models, out: Path
 ) -> Iterator[Line]:
     title = f"source {source}" + (" (through the daemon)" if trial.through_daemon else "")
-    if trial.outage and not (trial.outage.final and trial.latest):
+    if trial.outage and not (trial.outage.final and (trial.block or trial.frame)):
         yield Line("FAIL", f"{title}: {trial.outage.reason}")
         return
     facts = []

@@ -1,4 +1,3 @@
-import asyncio
 import logging
 import os
 import signal
@@ -9,10 +8,11 @@ import psutil
 import pytest
 
 from monitor.capture import supervisor
-from monitor.capture.supervisor import Outage, supervise
-from monitor.contract import AudioBlock, Demand, Frame, Gap
+from monitor.capture.supervisor import Outage
+from monitor.contract import AudioBlock, Frame, Gap
 from tests.rigs.processes import running, wait_for
 from tests.rigs.scripted import ROOT, Scripted, ScriptedRecording
+from tests.rigs.streams import collect, is_alive
 
 
 @pytest.fixture(autouse=True)
@@ -20,27 +20,6 @@ def _quick(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", ROOT)
     monkeypatch.setattr(supervisor, "SILENCE_S", 1.5)
     monkeypatch.setattr(supervisor, "MAX_RETRY_S", 0.05)
-
-
-def outages(items):
-    return [item for item in items if isinstance(item, Outage)]
-
-
-def collect(source, until=outages, period_s=None):
-    items = []
-
-    async def main():
-        task = asyncio.create_task(supervise("s", source, Demand(1, period_s), items.append))
-        async with asyncio.timeout(40):
-            while not until(items):
-                assert not (await asyncio.wait([task], timeout=0.02))[0], task.exception()
-        task.cancel()
-        await asyncio.wait([task])
-
-    before = set(psutil.Process().children())
-    asyncio.run(main())
-    assert set(psutil.Process().children()) <= before
-    return items
 
 
 def test_hung_driver_is_killed_and_reopened():
@@ -57,7 +36,7 @@ def test_only_spoiled_frames_are_an_outage():
 
 
 def test_device_slower_than_the_deadline_opens_in_the_end(monkeypatch):
-    monkeypatch.setattr(supervisor, "OPEN_S", 0.5)
+    monkeypatch.setattr(supervisor, "OPEN_S", 0.25)
     source = Scripted(script="time.sleep(0.8); yield sound(); hang()")
     items = collect(source, lambda items: len(items) == 2)
     assert "does not answer" in items[0].reason
@@ -128,10 +107,3 @@ def test_stopped_child_and_its_own_child_die_with_a_killed_host(tmp_path):
         os.kill(family[0].pid, signal.SIGSTOP)
     assert len(family) == 2
     wait_for(lambda: not any(map(is_alive, family)), 5)
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

@@ -146,7 +146,7 @@ def _driver() -> Any:
         from gi.repository import Aravis
     except (ImportError, ValueError):
         raise SourceError(
-            "GigE cameras need the gir1.2-aravis-0.8 package, and an extra: "
-            "pip install 'bearing-monitor[gige]'"
+            "GigE cameras need the gir1.2-aravis-0.8 package, and an extra. "
+            "In the checkout, run systemd/install.sh --extras gige, or pip install '.[gige]'"
         ) from None
     return Aravis

@@ -132,6 +132,7 @@ def _driver() -> Any:
         import nidaqmx.system
     except ImportError:
         raise SourceError(
-            "NI devices need an extra. Install it with: pip install 'bearing-monitor[nidaq]'"
+            "NI devices need an extra. "
+            "In the checkout, run systemd/install.sh --extras nidaq, or pip install '.[nidaq]'"
         ) from None
     return nidaqmx

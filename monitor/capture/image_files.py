@@ -36,7 +36,7 @@ def read_images(path: Path, alias: str, period_s: float) -> Iterator[Frame]:
     """The picture in a file, or each in a TIFF stack. `alias` is a plain name for the file."""
     with _decoding(path), Image.open(alias, formats=_FORMATS) as header:
         refuse_oversized(path, *header.size)
-        gain = _GAIN.search(header.info.get("xmp") or b"")
+        stated = _stated_scale(header.info.get("xmp") or b"")
         radiometric = any(data.startswith(b"FLIR\0") for _, data in getattr(header, "applist", []))
         pages = [0]
         if header.format == "TIFF":
@@ -54,8 +54,14 @@ def read_images(path: Path, alias: str, period_s: float) -> Iterator[Frame]:
             if decoded is None:
                 raise ValueError
         pixels = _plain(path, decoded)
-        scale = float(gain[1]) if gain and pixels.dtype == np.uint16 else None
-        yield Frame(pixels, scale or None, position * period_s)
+        yield Frame(pixels, stated if pixels.dtype == np.uint16 else None, position * period_s)
+
+
+def _stated_scale(xmp: bytes) -> float | None:
+    if gain := _GAIN.search(xmp):
+        return float(gain[1]) or None
+    # This radiometric camera gives only its name, and its TIFFs have a fixed scale.
+    return 0.04 if b"cameraModel>Duo Pro R<" in xmp else None
 
 
 def encode_image(frame: Frame) -> tuple[str, bytes]:
@@ -97,7 +103,7 @@ def _radiometric(path: Path) -> Frame:
     except ImportError:
         raise InputError(
             f"{path}: is a FLIR radiometric JPEG, whose temperatures need an extra. "
-            "Install it with: pip install 'bearing-monitor[flir]'"
+            "In the checkout, run systemd/install.sh --extras flir, or pip install '.[flir]'"
         ) from None
     with _decoding(path, "a FLIR radiometric JPEG"), path.open("rb") as file:
         kelvin = np.nan_to_num(flyr.unpack(file).kelvin)  # NaN is colder than the camera's range

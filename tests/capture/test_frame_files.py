@@ -104,10 +104,16 @@ def test_radiometric_jpeg_names_the_missing_extra(data, monkeypatch):
         list(read_frames(data / "flir-files" / "i7.jpg"))
 
 
+def test_a_duo_pro_r_tiff_has_degrees(data):
+    (frame,) = read_frames(data / "flir-files" / "duo-pro-r.tiff")
+    assert (frame.pixels.min(), frame.pixels.max(), frame.kelvin_per_count) == (6743, 7077, 0.04)
+
+
 @pytest.mark.parametrize("scale", [None, 0.04])
-def test_tiff_without_a_scale_has_degrees_only_when_told(data, scale):
-    (frame,) = read_frames(data / "flir-files" / "duo-pro-r.tiff", kelvin_per_count=scale)
-    assert (frame.pixels.min(), frame.pixels.max(), frame.kelvin_per_count) == (6743, 7077, scale)
+def test_tiff_without_a_scale_has_degrees_only_when_told(tmp_path, scale):
+    cv2.imwrite(str(tmp_path / "a.tiff"), np.full((8, 8), 7000, np.uint16))
+    (frame,) = read_frames(tmp_path / "a.tiff", kelvin_per_count=scale)
+    assert frame.kelvin_per_count == scale
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".tiff", ".webp", ".mkv", ".mp4"])

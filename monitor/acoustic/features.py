@@ -8,16 +8,15 @@ from monitor.acoustic.timbre import timbre
 from monitor.acoustic.words import LAYERS
 from monitor.contract import Samples
 
-WIDTHS = {"resonance": 160, "shape": 32, "impacts": 84, "lines": 32, "orders": 168}
+WIDTHS = {"resonance": 160, "shape": 32, "impacts": 84, "orders": 168}
 ALL_LAYERS = (*WIDTHS, *LAYERS)
 
-TIMBRE = slice(0, 192)
-STRONGEST_LINES = slice(276, 292)
-"""Each band's strongest line, then each band's third strongest."""
+TIMBRE = slice(WIDTHS["resonance"] + WIDTHS["shape"])
+LINE_HEIGHTS = slice(sum(WIDTHS.values()), None)
 
 
 def measure(samples: Samples) -> Samples:
-    """The added layers side by side, in the order and with the widths of WIDTHS."""
+    """The added layers as WIDTHS lays them out, followed by the line heights."""
     samples = unit(samples)
     return np.concatenate([*timbre(samples), *rhythm(samples)])
 
@@ -29,7 +28,9 @@ def joined(measures: Samples, distances: Samples) -> Samples:
     """
     logs = np.log(distances + 1e-3)
     logs -= logs.mean(axis=-1, keepdims=True)
-    return np.concatenate([measures, logs.reshape(*measures.shape[:-1], -1)], axis=-1)
+    return np.concatenate(
+        [measures[..., : LINE_HEIGHTS.start], logs.reshape(*measures.shape[:-1], -1)], axis=-1
+    )
 
 
 def layer_widths(classes: int) -> list[int]:

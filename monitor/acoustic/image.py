@@ -39,4 +39,6 @@ def keypoints(image: Image, threshold: int = PAPER_THRESHOLD, most: int | None =
 def strongest_keypoints(image: Image) -> Points:
     """The best corners at a threshold that follows the contrast, which one click can flatten."""
     spread = cv2.meanStdDev(image)[1].item()
-    return keypoints(image, max(1, round(1.3 * spread)), STRONGEST)
+    points = keypoints(image, max(1, round(1.3 * spread)), STRONGEST)
+    # A low threshold is slow, and only smooth sound such as a loud hum needs it.
+    return points if len(points) == STRONGEST else keypoints(image, 1, STRONGEST)

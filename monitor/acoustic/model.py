@@ -7,7 +7,8 @@ from monitor.acoustic.codebook import Codebook
 from monitor.acoustic.features import measure
 from monitor.acoustic.image import Image, Points
 from monitor.acoustic.paper import LayeredSearch
-from monitor.acoustic.vote import Fingerprints, LayeredVote, Limits, Vote
+from monitor.acoustic.spectrum import as_sampled_at
+from monitor.acoustic.vote import LayeredVote
 from monitor.acoustic.words import Vocabulary, describe, picture
 from monitor.contract import Kind
 from monitor.errors import InputError
@@ -26,7 +27,8 @@ class AcousticModel:
 
     labels: tuple[str, ...]
     lowest_rate_hz: int
-    """Sound sampled below this lacks part of the band that the model learned from."""
+    """Sound sampled below this lacks part of the band that the model learned from. Above it,
+    the rest is cut off."""
     vocabulary: Vocabulary
     codebook: Codebook
     rule: LayeredSearch | LayeredVote
@@ -49,7 +51,7 @@ class AcousticModel:
 
     def picture(self, data: Window) -> tuple[Image, Points]:
         """The window's signal image, and its keypoints as rows of (row, column)."""
-        return picture(data.samples, self.preset)
+        return picture(as_sampled_at(data, self.lowest_rate_hz), self.preset)
 
     def mismatch(self, data: Window) -> str | None:
         if data.source_rate_hz >= self.lowest_rate_hz:
@@ -63,14 +65,15 @@ class AcousticModel:
     def predict(self, data: Window) -> Prediction:
         if reason := self.mismatch(data):
             raise InputError(reason)
-        frequencies = self.vocabulary.frequencies(describe(data.samples, self.preset))
+        samples = as_sampled_at(data, self.lowest_rate_hz)
+        frequencies = self.vocabulary.frequencies(describe(samples, self.preset))
         distances = self.codebook.distances(frequencies)
         if isinstance(self.rule, LayeredSearch):
             prediction = self.rule.decide(self.codebook, distances, self.labels)
             silent = not frequencies[0].any()
         else:
             by_class = self.codebook.by_class(distances)
-            prediction = self.rule.decide(measure(data.samples), by_class, self.labels)
+            prediction = self.rule.decide(measure(samples), by_class, self.labels)
             silent = False
         if silent or data.samples @ data.samples < _FLAT:
             return replace(prediction, familiar=False)
@@ -87,8 +90,7 @@ class AcousticModel:
         arrays = pack("vocabulary", self.vocabulary) | pack("codebook", self.codebook)
         if isinstance(self.rule, LayeredSearch):
             return settings, arrays | pack("search", self.rule)
-        arrays |= pack("vote", self.rule.vote) | pack("fingerprints", self.rule.fingerprints)
-        return settings, arrays | pack("limits", self.rule.limits)
+        return settings, arrays | self.rule.export()
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: Arrays) -> Self:
@@ -96,11 +98,7 @@ class AcousticModel:
         if settings["preset"] == "paper":
             rule = unpack(LayeredSearch, "search", arrays)
         else:
-            rule = LayeredVote(
-                unpack(Vote, "vote", arrays),
-                unpack(Fingerprints, "fingerprints", arrays),
-                unpack(Limits, "limits", arrays),
-            )
+            rule = LayeredVote.restore(arrays)
         return cls(
             tuple(settings["labels"]),
             settings["lowest_rate_hz"],

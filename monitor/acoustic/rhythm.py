@@ -15,7 +15,7 @@ _LENGTH = 2048
 _RANKS = (np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99]) * _LENGTH).astype(np.intp)
 _PAIRS = np.triu_indices(len(_BANDS_HZ), 1)
 _TOP_HZ = 640
-_LINE_RANKS = np.array([-1, -3, -8, -20])
+_LINE_RANKS = np.array([-1, -3])
 _STANDS_OUT = 3.0  # the mean power of noise is 1.8 times its geometric mean
 _FLOOR_SPAN_HZ = 41
 _STEPS_PER_OCTAVE = 48
@@ -31,8 +31,8 @@ def rhythm(samples: Samples) -> tuple[Samples, Samples, Samples]:
     """Three descriptions of samples whose mean square is 1.
 
     Impacts: the steps between each envelope's quantiles, and how the bands move together.
-    Lines: how far each band's strongest envelope lines stand above their floor.
-    Orders: the ratios between those lines' frequencies.
+    Orders: the ratios between the frequencies of the envelopes' lines.
+    Line heights: how far each band's strongest lines stand above their floor.
     """
     envelopes = band_envelopes(transform(samples), _BANDS_HZ, _LENGTH) + 1e-4
     quantiles = np.sort(envelopes)[:, _RANKS]
@@ -42,10 +42,10 @@ def rhythm(samples: Samples) -> tuple[Samples, Samples, Samples]:
     spectra[:, 0] = spectra[:, 1]
     power = np.square(np.abs(spectra)) + 1e-4
     lines = power / np.exp(cv2.blur(np.log(power), (_FLOOR_SPAN_HZ, 1)))
-    strongest = np.log(np.sort(lines[:, 5:])[:, _LINE_RANKS])
+    heights = np.log(np.sort(lines[:, 5:])[:, _LINE_RANKS]).sum(axis=1) / len(_LINE_RANKS)
     standing = np.maximum(np.log(lines.sum(axis=0) / (len(_BANDS_HZ) * _STANDS_OUT)), 0)
     impacts = np.concatenate([steps.ravel(), _coherence(spectra[:, 1:128])])
-    return impacts, strongest.T.ravel(), np.sqrt(line_ratios(standing) + 0.01)
+    return impacts, np.sqrt(line_ratios(standing) + 0.01), heights
 
 
 def line_ratios(lines: Samples) -> Samples:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+import soxr
 from numpy.typing import NDArray
 from scipy import fft
 
 from monitor.contract import Samples
-from monitor.records import RATE_HZ
+from monitor.records import RATE_HZ, Window
 
 Spectrum = NDArray[np.complex64]
 _SILENCE = 1e-20
@@ -18,6 +19,13 @@ def unit(samples: Samples) -> Samples:
     """The samples scaled to a mean square of 1, unless they are all zero."""
     scale = (float(samples @ samples) / len(samples) + 1e-30) ** -0.5
     return np.multiply(samples, scale, dtype=np.float32)
+
+
+def as_sampled_at(window: Window, rate_hz: int) -> Samples:
+    """The window's samples, with only the band that a source of this rate would have heard."""
+    if rate_hz >= min(window.source_rate_hz, RATE_HZ):
+        return window.samples
+    return soxr.resample(soxr.resample(window.samples, RATE_HZ, rate_hz), rate_hz, RATE_HZ)
 
 
 def transform(samples: Samples) -> Spectrum:

@@ -14,7 +14,7 @@ from monitor.acoustic.vote_training import learn_vote
 from monitor.acoustic.words import LAYERS
 from monitor.errors import InputError
 from monitor.learning.model import Example, Progress
-from monitor.records import RATE_HZ, Preset, Window
+from monitor.records import Preset, Window
 
 
 def train(
@@ -29,8 +29,7 @@ def train(
 
     `layers` keeps only some: with the paper preset, ["sift"] is the plain bag of words.
     """
-    corpus = gather(examples, preset, seed, progress or (lambda stage, done, total: None))
-    return fit(corpus, layers=layers)
+    return fit(gather(examples, preset, seed, progress), layers=layers)
 
 
 def fit(
@@ -48,5 +47,6 @@ def fit(
         held_out = None
     else:
         rule, held_out = learn_vote(corpus, layers, copies)
-    lowest_rate_hz = min(RATE_HZ, *(example.data.source_rate_hz for example in corpus.examples))
-    return AcousticModel(corpus.labels, lowest_rate_hz, corpus.vocabulary, codebook, rule, held_out)
+    return AcousticModel(
+        corpus.labels, corpus.lowest_rate_hz, corpus.vocabulary, codebook, rule, held_out
+    )

@@ -1,14 +1,18 @@
-"""The default decision rule: every layer votes, and two tests say whether to believe it."""
+"""The default decision rule: every layer votes, and the class with the most wins."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from monitor.acoustic.features import ALL_LAYERS, STRONGEST_LINES, TIMBRE, joined
+from monitor.acoustic.features import ALL_LAYERS, TIMBRE, joined
+from monitor.acoustic.fingerprints import Fingerprints
 from monitor.contract import Samples
 from monitor.learning.calibration import softmax
-from monitor.learning.stages import Classes, Floats
+from monitor.learning.familiarity import Familiarity
+from monitor.learning.model import Arrays
+from monitor.learning.stages import Classes, Floats, pack, unpack
 from monitor.records import HEALTHY, Prediction
 
 
@@ -36,40 +40,16 @@ class Vote:
 
 
 @dataclass(frozen=True, slots=True)
-class Fingerprints:
-    """The ways in which each class's timbre departs from that of sounds in general.
+class QuietVote:
+    """A vote learned without copies, for windows that sound just as in training.
 
-    Likeness is a cosine. Added noise mostly shortens that departure, while another source turns it.
+    Learning to ignore noise also ignores a fault that is only a faint hiss, so a model with such
+    classes carries this second vote.
     """
 
-    background: Floats
-    whitening: Floats
-    directions: Floats
-    """Unit rows, several for each class."""
-    classes: Classes
-
-    def likeness(self, timbres: Floats, classes: Classes | int) -> Floats:
-        """Of one timbre or many, to the nearest fingerprint of the class given for each."""
-        points = (timbres - self.background) @ self.whitening
-        own = self.classes == np.asarray(classes)[..., None]
-        nearest = np.where(own, points @ self.directions.T, -np.inf).max(axis=-1)
-        return nearest / np.sqrt(np.square(points).sum(axis=-1) + 1e-12)
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    """Where familiar ends."""
-
-    likeness: Floats
-    """The least for each class."""
-    healthy_lines: Floats
-    """The most in each band."""
-
-
-def line_heights(measures: Floats) -> Floats:
-    """How far each band's envelope lines stand out, for one window or many."""
-    first, third = np.split(measures[..., STRONGEST_LINES], 2, axis=-1)
-    return (first + third) / 2
+    vote: Vote
+    known: Familiarity
+    reach: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,18 +58,37 @@ class LayeredVote:
 
     vote: Vote
     fingerprints: Fingerprints
-    limits: Limits
+    quiet: QuietVote | None = None
 
     def decide(self, measures: Samples, distances: Samples, labels: Sequence[str]) -> Prediction:
         """The deciding layer is the one that did most to put the winner ahead of the second."""
-        votes = self.vote.by_layer(joined(measures, distances))
-        scores = votes.sum(axis=1)
+        vote = self.vote
+        if self.quiet and self.quiet.known.distance(measures[TIMBRE]) <= self.quiet.reach:
+            vote = self.quiet.vote
+        votes = vote.by_layer(joined(measures, distances))
+        scores = votes.sum(axis=1, dtype=np.float64)
         second, best = scores.argsort()[-2:].tolist()
         layer = ALL_LAYERS[(votes[best] - votes[second]).argmax()]
-        familiar = self.fingerprints.likeness(measures[TIMBRE], best) >= self.limits.likeness[best]
-        if familiar and labels[best] == HEALTHY:
-            # A fault that was never trained leaves the machine's timbre, and adds a beat to it.
-            familiar = (line_heights(measures) <= self.limits.healthy_lines).all()
-        shares = softmax(scores.astype(np.float64), self.vote.temperature).tolist()
+        familiar = self.fingerprints.accept(measures, best, healthy=labels[best] == HEALTHY)
+        shares = softmax(scores, vote.temperature).tolist()
         by_label = dict(zip(labels, shares, strict=True))
-        return Prediction(labels[best], shares[best], bool(familiar), by_label, layer)
+        return Prediction(labels[best], shares[best], familiar, by_label, layer)
+
+    def export(self) -> Arrays:
+        arrays = pack("vote", self.vote) | pack("fingerprints", self.fingerprints)
+        if self.quiet:
+            arrays |= pack("quiet.vote", self.quiet.vote) | pack("quiet.known", self.quiet.known)
+            arrays["quiet.reach"] = np.array(self.quiet.reach)
+        return arrays
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> Self:
+        quiet = None
+        if "quiet.reach" in arrays:
+            known = unpack(Familiarity, "quiet.known", arrays)
+            quiet = QuietVote(
+                unpack(Vote, "quiet.vote", arrays), known, float(arrays["quiet.reach"])
+            )
+        return cls(
+            unpack(Vote, "vote", arrays), unpack(Fingerprints, "fingerprints", arrays), quiet
+        )

@@ -1,0 +1,40 @@
+"""Whether a window is familiar to the default preset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.acoustic.features import LINE_HEIGHTS, TIMBRE
+from monitor.learning.stages import Classes, Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprints:
+    """The ways in which each class's timbre departs from that of sounds in general.
+
+    Likeness is a cosine. Added noise mostly shortens that departure, while another source turns it.
+    """
+
+    background: Floats
+    whitening: Floats
+    directions: Floats
+    """Unit rows, several for each class."""
+    classes: Classes
+    least_likeness: Floats
+    """For each class."""
+    healthy_lines: Floats
+    """For each band, the highest that a healthy window's envelope lines may stand."""
+
+    def likeness(self, timbres: Floats, classes: Classes | int) -> Floats:
+        """Of one timbre or many, to the nearest fingerprint of the class given for each."""
+        points = (timbres - self.background) @ self.whitening
+        own = self.classes == np.asarray(classes)[..., None]
+        nearest = np.where(own, points @ self.directions.T, -np.inf).max(axis=-1)
+        return nearest / np.sqrt(np.vecdot(points, points) + 1e-12)
+
+    def accept(self, measures: Floats, named: int, *, healthy: bool) -> bool:
+        """Whether a window resembles the class that it was given."""
+        # A fault that was never trained may leave the machine's timbre, and only add a beat to it.
+        if healthy and (measures[LINE_HEIGHTS] > self.healthy_lines).any():
+            return False
+        return bool(self.likeness(measures[TIMBRE], named) >= self.least_likeness[named])

@@ -27,8 +27,7 @@ class AcousticModel:
 
     labels: tuple[str, ...]
     lowest_rate_hz: int
-    """Sound sampled below this lacks part of the band that the model learned from. Above it,
-    the rest is cut off."""
+    """That of the training data. Lower rates are refused, and higher ones cut to its band."""
     vocabulary: Vocabulary
     codebook: Codebook
     rule: LayeredSearch | LayeredVote
@@ -68,16 +67,14 @@ class AcousticModel:
         samples = as_sampled_at(data, self.lowest_rate_hz)
         frequencies = self.vocabulary.frequencies(describe(samples, self.preset))
         distances = self.codebook.distances(frequencies)
+        blank = data.samples @ data.samples < _FLAT
         if isinstance(self.rule, LayeredSearch):
             prediction = self.rule.decide(self.codebook, distances, self.labels)
-            silent = not frequencies[0].any()
+            blank |= not frequencies[0].any()  # without keypoints, the search saw nothing
         else:
             by_class = self.codebook.by_class(distances)
             prediction = self.rule.decide(measure(samples), by_class, self.labels)
-            silent = False
-        if silent or data.samples @ data.samples < _FLAT:
-            return replace(prediction, familiar=False)
-        return prediction
+        return replace(prediction, familiar=False) if blank else prediction
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         settings = {

@@ -1,4 +1,4 @@
-"""How the loudness in eight bands moves: how impulsive it is, how fast, and in what pattern."""
+"""How the loudness in eight bands moves: how impulsive it is, and in what pattern."""
 
 from itertools import pairwise
 

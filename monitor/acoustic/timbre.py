@@ -29,9 +29,8 @@ def steady_spectrum(samples: Samples) -> Samples:
     strides = (_FRAME // 2 * samples.itemsize, samples.itemsize)
     frames = np.ndarray((_FRAMES, _FRAME), samples.dtype, samples, 0, strides)
     magnitudes = np.abs(fft.rfft(frames * _TAPER, overwrite_x=True))[:, _BINS]
-    return np.log(magnitudes + _FLOOR).reshape(_FRAMES, BANDS, 3).sum(axis=0).sum(axis=1) / (
-        3 * _FRAMES
-    )
+    sums = np.log(magnitudes + _FLOOR).sum(axis=0)
+    return sums.reshape(BANDS, 3).sum(axis=1) / (3 * _FRAMES)
 
 
 def timbre(samples: Samples) -> tuple[Samples, Samples]:

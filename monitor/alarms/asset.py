@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from monitor.alarms import messages
-from monitor.alarms.hearing import Hearing, band_levels
+from monitor.alarms.bands import band_levels
+from monitor.alarms.hearing import Hearing
 from monitor.alarms.policy import Policy
 from monitor.alarms.records import (
     AssetStatus,

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.acoustic.lines import TOP_HZ, Envelope
-from monitor.acoustic.spectrum import Spectrum, band_powers, decibels, transform
+from monitor.acoustic.spectrum import Spectrum
 from monitor.alarms import running
 from monitor.alarms.ambient import Ambient
+from monitor.alarms.bands import BANDS, CENTRES_HZ, band_levels
 from monitor.alarms.fault_lines import (
     CLEAR_DB,
     MARKS,
@@ -26,12 +27,7 @@ from monitor.contract import Samples
 from monitor.learning.model import Arrays, Model
 from monitor.records import RATE_HZ, Moment, Prediction, Window
 
-BANDS = 64
-# Narrow at the bottom for shaft tones, but never so narrow that chance rules a band's level.
-_EDGES_HZ = np.rint(np.geomspace(1040, 10_200, BANDS + 1) - 1000).astype(np.intp)
-_CENTRES_HZ = ((_EDGES_HZ[:-1] + _EDGES_HZ[1:]) / 2).astype(np.float32)
 _TOLERANCE_DB = 0.35
-_DEPTH_DB = 90
 _ESTABLISHED = 0.15
 """A loud sound that has filled this share of the learning time is the machine, not a racket."""
 _ALONE_DB = 12.0
@@ -39,13 +35,6 @@ _ALONE_DB = 12.0
 
 # The marks, in order: band levels, envelope lines, clipping, and whether something turns.
 _LEVELS, _LINES, _CLIPPED, _TURNING = np.s_[:BANDS], np.s_[BANDS : BANDS + MARKS], -2, -1
-
-
-def band_levels(window: Window) -> tuple[Spectrum, Samples]:
-    """The spectrum, and its bands in dB, without the rounding noise of empty ones."""
-    spectrum = transform(window.samples)
-    levels_db = decibels(band_powers(spectrum, _EDGES_HZ))
-    return spectrum, np.maximum(levels_db, levels_db.max() - _DEPTH_DB)
 
 
 class Hearing(Sense[Window]):
@@ -62,6 +51,7 @@ class Hearing(Sense[Window]):
         self._envelope_s = -math.inf
         self._reading = Reading()
         self._established = False
+        self._dwarfed_s = 0.0
         self._latest: tuple[Spectrum, Samples, float] | None = None
 
     def hear(self, window: Window, at: Moment, *, may_learn: bool) -> Diagnosis:
@@ -101,7 +91,9 @@ class Hearing(Sense[Window]):
             self.ambient.learn(at.time_s)
         if distances:
             self.baseline.notice(levels_db)
-            return self._compare(diagnosis, levels_db, distances, scale_pa)
+            judged = self._compare(diagnosis, levels_db, distances, scale_pa)
+            if not self._first_start(window, may_learn=may_learn and not (usual or judged.masked)):
+                return judged
         if may_learn:
             self._learn(levels_db)
         return diagnosis
@@ -166,7 +158,7 @@ class Hearing(Sense[Window]):
             self.baseline.modes, key=lambda m: float(m.anomalies(levels_db)), default=None
         )
         return SpectrumView(
-            bands_hz=_CENTRES_HZ,
+            bands_hz=CENTRES_HZ,
             levels_db=levels_db,
             baseline_db=nearest.centre if nearest else None,
             envelope_hz=np.arange(TOP_HZ, dtype=np.float32),
@@ -199,6 +191,23 @@ class Hearing(Sense[Window]):
             established=baseline.ready or self._established,
             learned=baseline.ready,
         )
+
+    def _first_start(self, window: Window, *, may_learn: bool) -> bool:
+        """Learn again if all of learning heard only the room, and now the machine has started."""
+        assert self._latest
+        starts = (
+            may_learn
+            and self._speed.running is None
+            and self._reading.suspect is None
+            and self._running_sound().is_dwarfed_by(self._latest[1], window.samples)
+            and self._turns()
+        )
+        self._dwarfed_s = self._dwarfed_s + self.step_s if starts else 0.0
+        if self._dwarfed_s < max(self.config.alerts.raise_s / 2, 2 * self.step_s):
+            return False
+        self.reset()
+        self._dwarfed_s, self.history = 0.0, "learned anew, since it had heard only the room"
+        return True
 
     def _turns(self) -> bool:
         assert self._latest
@@ -261,6 +270,6 @@ class Hearing(Sense[Window]):
             anomaly=anomaly,
             masked=heard > 1 >= anomaly,
             line_fault=fault,
-            change_hz=float(_CENTRES_HZ[band]),
+            change_hz=float(CENTRES_HZ[band]),
             change_db=float(change_db[band]),
         )

@@ -142,7 +142,9 @@ def sensor_news(sensor: Sensor, status: SensorStatus, *, flapping: bool) -> str:
     name, check = _SENSORS[sensor]
     if status.health != "failed":
         return f"The {name} works again."
-    text = f"The {name} has failed: {status.reason.rstrip('.') or 'no data'}. {check}"
+    text = f"The {name} has failed: {status.reason or 'no data'}"
+    if not text.endswith("."):  # a plugin's whole sentences end in their own fix
+        text += f". {check}"
     if flapping:
         text += " It keeps failing, so its recovery will be announced only once it lasts."
     return text

@@ -15,6 +15,8 @@ _GONE_DB = 25.0
 """A drop this deep is a stop, whatever is left. A third of the speed is about 12 dB quieter."""
 _FADED_DB = 10.0
 """A drop this deep is a stop if nothing that turns can be heard."""
+_DWARFED_DB = 15.0
+_EVEN_KURTOSIS = 4.0
 _QUIET_DBFS = -55.0
 _QUIET_DB_SPL = 45.0
 
@@ -77,6 +79,17 @@ class RunningSound:
         quiet = _total_db(rows_db) < _QUIET_DBFS
         gone, faded = self._fallen(_drop_db(rows_db, self.levels_db), quiet)
         return gone | (faded & ~turning)
+
+    def is_dwarfed_by(self, levels_db: Samples, samples: Samples) -> bool:
+        """Whether this holds nothing that turns, and is a mere background to a new, even sound.
+
+        Wear is gradual and knocks, so it cannot pass for that.
+        """
+        if self.turns or self.levels_db is None:
+            return False
+        squares = np.square(samples, dtype=np.float64)
+        even = np.mean(squares**2) < _EVEN_KURTOSIS * np.mean(squares) ** 2
+        return bool(even and _drop_db(self.levels_db, levels_db).min() >= _DWARFED_DB)
 
     def _fallen(
         self, drop_db: Samples, quiet: NDArray[np.bool_] | bool

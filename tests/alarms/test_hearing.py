@@ -144,6 +144,16 @@ def test_a_loud_room_that_was_learned_before_the_first_start_is_forgotten(gain, 
     assert not bench.alerts
 
 
+def test_a_baseline_of_the_room_alone_gives_way_at_the_first_start_but_not_to_a_fault():
+    bench = new().hear(hiss(40, 0.003))
+    assert "nothing that turns" in bench.status.baselines["acoustic"].notes[0]
+    assert bench.hear(5 * sound(60)).status.state == "ok"
+    assert bench.hear(hiss(10, 0.003)).status.state == "stopped"
+    assert not bench.alerts
+    bench = new().hear(hiss(40, 0.003)).hear(hiss(20, 0.003) + 5 * knocks(20, 105.7))
+    assert bench.told() == [("warning", None)]
+
+
 def test_a_racket_during_learning_does_not_make_the_machine_seem_stopped():
     racket = 20 * sound(16, rpm=2900, fault="ball")
     bench = new(learn_s=120).hear(sound(20)).hear(racket).hear(sound(90))

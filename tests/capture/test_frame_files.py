@@ -100,7 +100,7 @@ def test_radiometric_jpeg_gives_temperatures(data, name, shape, celsius):
 
 def test_radiometric_jpeg_names_the_missing_extra(data, monkeypatch):
     monkeypatch.setitem(sys.modules, "flyr", None)
-    with pytest.raises(InputError, match=r"bearing-monitor\[flir\]"):
+    with pytest.raises(InputError, match="--extras flir"):
         list(read_frames(data / "flir-files" / "i7.jpg"))
 
 

@@ -45,6 +45,11 @@ class Publisher:
         self._stale[topic] = None
         self._changed.set()
 
+    def resubscribe(self) -> None:
+        """Subscribing again brings retained speeds to assets that are new."""
+        self._subscribed = set()
+        self._changed.set()
+
     async def run(self, account: Account) -> None:
         """Until cancelled, which ends with `offline`."""
         self._board.broker_connected = False

@@ -137,6 +137,7 @@ class Daemon:
             lambda: self._analysis.configure(config.assets, models, stored, now())
         )
         self._speeds.configure(config.assets)
+        self._publisher.resubscribe()
         self._dispatcher.configure(config)
 
     async def _use_broker(self, account: Account | None) -> None:

@@ -104,3 +104,17 @@ def test_a_drives_speed_stops_the_asset_and_its_loss_does_not(tmp_path):
         wait_for(lambda: holds(0, lambda: subscriber.state("pump")["state"] == "stopped"))
         wait_for(lambda: subscriber.payloads("alert", sensor="speed", state="failed"))
         assert subscriber.state("pump")["state"] != "stopped"
+
+
+def test_an_asset_added_by_a_reload_gets_the_retained_speed(tmp_path):
+    pump, fan = (simulated(name, asset='speed.topic = "drive/1"') for name in ("pump", "fan"))
+    with (
+        Broker(tmp_path) as broker,
+        Subscriber(broker.port) as subscriber,
+        Daemon(tmp_path, pump, broker=broker) as daemon,
+    ):
+        subscriber.client.publish("drive/1", "1500", retain=True)
+        wait_for(lambda: subscriber.payloads("pump/acoustic", rpm=1500))
+        daemon.write(pump + fan)
+        daemon.reload()
+        wait_for(lambda: subscriber.payloads("fan/acoustic", rpm=1500))

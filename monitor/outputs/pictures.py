@@ -17,7 +17,7 @@ Picture = NDArray[np.uint8]
 
 MAX_WIDTH = 1280
 _COLUMN = 256
-_RANGE_DB = 55
+_RANGE_DB = 45
 _ZERO_C = 273.15
 _LEAST_SPAN_K = 4  # or an even wall would look like a fire
 

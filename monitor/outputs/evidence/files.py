@@ -12,13 +12,8 @@ from monitor.outputs.evidence.sheet import add_scale, draw_sheet
 from monitor.outputs.recent import Piece, join
 from monitor.records import RATE_HZ
 
-FILES = {
-    "audio": "audio.wav",
-    "spectrum": "spectrum.png",
-    "frame": "frame.png",
-    "raw_frame": "frame.tiff",
-}
-"""The file behind each key of an alert's `evidence`."""
+VIEWABLE = {"audio": "audio.wav", "spectrum": "spectrum.png", "frame": "frame.png"}
+"""The files that a browser can show, by their key in an alert's `evidence`."""
 _FRAME_WIDTH = 640
 
 
@@ -34,14 +29,13 @@ class Scene:
     thermal: Thermal | None = None
 
     @property
-    def keys(self) -> list[str]:
-        sources = {
-            "audio": self.sound,
-            "spectrum": self.view,
-            "frame": self.frame,
-            "raw_frame": self.frame,
-        }
-        return [key for key, source in sources.items() if source]
+    def files(self) -> dict[str, str]:
+        """The name of each file, by its key in the alert's `evidence`."""
+        sources = {"audio": self.sound, "spectrum": self.view, "frame": self.frame}
+        files = {key: VIEWABLE[key] for key, source in sources.items() if source}
+        if self.frame:
+            files["raw_frame"] = "raw.tiff" if self.frame.kelvin_per_count else "raw.png"
+        return files
 
     def encode(self) -> dict[str, bytes]:
         """The content of each file, by its name."""
@@ -51,10 +45,10 @@ class Scene:
             contents["spectrum"] = pictures.encode(sheet, ".png")
         if self.frame:
             contents["frame"] = pictures.encode(_viewable(self.frame, self.thermal), ".png")
-            contents["raw_frame"] = _tiff(self.frame)
+            contents["raw_frame"] = _lossless(self.frame)
         if self.sound:
             contents["audio"] = _wav(self.sound)
-        return {FILES[key]: content for key, content in contents.items()}
+        return {self.files[key]: content for key, content in contents.items()}
 
 
 def _wav(sound: Sequence[Piece]) -> bytes:
@@ -65,14 +59,10 @@ def _wav(sound: Sequence[Piece]) -> bytes:
     return file.getvalue()
 
 
-def _tiff(frame: Frame) -> bytes:
-    import tifffile
+def _lossless(frame: Frame) -> bytes:
+    from monitor.capture.image_files import encode_image
 
-    file = io.BytesIO()
-    pixels = frame.pixels[..., ::-1] if frame.pixels.ndim == 3 else frame.pixels
-    metadata = {"kelvin_per_count": frame.kelvin_per_count}
-    tifffile.imwrite(file, pixels, compression="zlib", metadata=metadata)
-    return file.getvalue()
+    return encode_image(frame)[1]
 
 
 def _viewable(frame: Frame, thermal: Thermal | None) -> pictures.Picture:

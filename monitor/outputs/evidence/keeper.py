@@ -12,7 +12,7 @@ from typing import Any
 from monitor.alarms.records import Alert, SpectrumView
 from monitor.config.service import Evidence
 from monitor.outputs.board import Board
-from monitor.outputs.evidence.files import FILES, Scene
+from monitor.outputs.evidence.files import Scene
 from monitor.outputs.evidence.shelf import FINDINGS, NoRoom, Shelf, folder_name
 from monitor.outputs.payloads import timestamp
 from monitor.outputs.recent import Recent
@@ -38,7 +38,7 @@ class EvidenceKeeper:
     """Files appear just after their alert, and the audio is lengthened AFTER_S later."""
 
     def __init__(self, folder: Path, board: Board, recent: Recent) -> None:
-        self._folder, self._board, self._recent = folder.absolute(), board, recent
+        self._folder, self._board, self._recent = folder.resolve(), board, recent
         self._shelf = Shelf(self._folder)
         self._jobs: queue.SimpleQueue[tuple[_Job, set[str]] | None] = queue.SimpleQueue()
         self._sequels: dict[str, tuple[asyncio.TimerHandle, _Job]] = {}
@@ -62,12 +62,12 @@ class EvidenceKeeper:
         )
         record = {"id": alert_id, "node": self._board.node, "asset": asset} | _describe(alert)
         job = _Job(folder_name(alert_id, asset, alert), record, scene, settings.quota_mb * 10**6)
-        if not scene.keys or not self._submit(job):
+        if not scene.files or not self._submit(job):
             return None
         if sound:
             timer = asyncio.get_running_loop().call_later(AFTER_S, self._lengthen, job.name)
             self._sequels[job.name] = timer, job
-        return {key: str(self._folder / job.name / FILES[key]) for key in scene.keys}
+        return {key: str(self._folder / job.name / file) for key, file in scene.files.items()}
 
     async def close(self) -> None:
         """Write what is waiting, but do not wait long for a slow disk."""

@@ -9,7 +9,7 @@ from aiohttp import web
 from monitor.contract import Frame
 from monitor.outputs import pictures
 from monitor.outputs.board import Board
-from monitor.outputs.evidence.files import FILES
+from monitor.outputs.evidence.files import VIEWABLE
 from monitor.outputs.evidence.shelf import FOLDER_PATTERN
 from monitor.outputs.page import guard, views
 from monitor.outputs.payloads import Payload, encode
@@ -66,7 +66,7 @@ def create_app(
 
     @routes.get(f"/evidence/{{folder:{FOLDER_PATTERN}}}/{{file}}")
     async def evidence(request: web.Request) -> web.StreamResponse:
-        if request.match_info["file"] not in FILES.values():
+        if request.match_info["file"] not in VIEWABLE.values():
             raise web.HTTPNotFound
         return web.FileResponse(
             evidence_folder / request.match_info["folder"] / request.match_info["file"]

@@ -35,7 +35,7 @@ function axes(chart, { across, up, ticks, label, warp = (value) => value, top = 
   const y = (value) => bottom - Math.max(0, (value - up[0]) / (up[1] - up[0])) * (bottom - top);
   chart.replaceChildren();
   const add = (...element) => chart.append(svg(...element));
-  for (const value of roundTicks(up, (bottom - top) / 26)) {
+  for (const value of roundTicks(up, (bottom - top) / 22)) {
     add("path", { class: "grid", d: `M${left} ${y(value)}H${right}` });
     add("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, `${value}`);
   }
@@ -79,7 +79,7 @@ export function drawEnvelope(chart, { envelope_hz: hz, envelope_db: db, lines_hz
     up: [0, Math.max(20, steady(db, 10)[1])],
     ticks: (count) => roundTicks(across, count),
     label: hertz,
-    top: 8 + LABEL_ROW * Math.min(marks.length, LABEL_ROWS - 1),
+    top: Math.max(8, LABEL_ROW * Math.min(marks.length, LABEL_ROWS)),
   });
   // Labels step up towards the left, so that no line runs through one.
   let [row, next] = [0, Infinity];
@@ -88,7 +88,7 @@ export function drawEnvelope(chart, { envelope_hz: hz, envelope_db: db, lines_hz
     const end = x(at) + 6 * name.length + 6;
     row = end > next ? (row + 1) % LABEL_ROWS : 0;
     next = x(at);
-    const level = Math.max(10, top - 2 - LABEL_ROW * row);
+    const level = top - 2 - LABEL_ROW * row;
     const side = end > right ? { x: x(at) - 4, "text-anchor": "end" } : { x: x(at) + 4 };
     add(
       "g",

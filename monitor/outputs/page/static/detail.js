@@ -57,6 +57,8 @@ function panel(id, present, draw) {
   if (present) draw(byId(id).querySelector(".chart"));
 }
 
+const sentences = (text) => (text ? text.replace(/\. (?=[A-Z])/g, ".\n").split("\n") : []);
+
 function summary(asset) {
   const facts = [
     asset.location,
@@ -79,7 +81,7 @@ function summary(asset) {
     { "data-state": asset.state },
     html("h1", {}, html("span", {}, asset.asset), badge(asset.state)),
     html("p", { class: "facts" }, facts.filter(Boolean).join(" · ")),
-    html("p", { class: "reason" }, asset.reason),
+    html("ul", { class: "reason" }, sentences(asset.reason).map((text) => html("li", {}, text))),
     baselines.flatMap(([, { notes }]) => notes.map((note) => html("p", { class: "note" }, note))),
     html("p", { class: "chips" }, sensors, learning, link),
   );

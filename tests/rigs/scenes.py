@@ -1,0 +1,78 @@
+"""A board and its history, filled by hand, for testing the page and the evidence."""
+
+import numpy as np
+
+from monitor.alarms.records import Alert, AssetStatus, Diagnosis, SensorStatus, SpectrumView
+from monitor.config.assets import Asset
+from monitor.contract import Frame
+from monitor.outputs.board import AssetEntry, Board
+from monitor.records import RATE_HZ, Moment, Window
+
+WALL_S = 1_800_000_000
+SOUND = np.random.default_rng(0).normal(0, 0.01, 30 * RATE_HZ).astype(np.float32)
+CONFIG = Asset.model_validate(
+    {"acoustic": {"source": "mic"}, "thermal": {"source": "cam", "roi": [100, 80, 120, 96]}}
+)
+
+
+def status(state="ok"):
+    return AssetStatus(
+        state=state,
+        since_wall_s=WALL_S,
+        reason="",
+        faults=(),
+        sensors=dict.fromkeys(("acoustic", "thermal"), SensorStatus(health="ok")),
+        baselines={},
+    )
+
+
+def board_of(*names):
+    async def spectrum(_asset):
+        return view()
+
+    return Board("line1", spectrum, {name: AssetEntry(CONFIG, status()) for name in names})
+
+
+def alert(state="alarm", previous="ok", kind="machine", wall_s=WALL_S):
+    return Alert(
+        kind=kind,
+        at=Moment(0, wall_s),
+        state=state,
+        previous=previous,
+        fault="outer_race",
+        message="The outer race line has grown by 18 dB. Check the bearing. " * 3,
+    )
+
+
+def view(baseline=True):
+    bands = np.geomspace(50, 9500, 40).astype(np.float32)
+    healthy = -40 - 8 * np.log10(bands)
+    hz = np.arange(5, 600, dtype=np.float32)
+    return SpectrumView(
+        bands_hz=bands,
+        levels_db=healthy + 15 * np.exp(-(((bands - 3500) / 900) ** 2)),
+        baseline_db=healthy if baseline else None,
+        envelope_hz=hz,
+        envelope_db=np.where(hz % 106 == 0, 25, 3 + np.sin(hz)).astype(np.float32),
+        lines_hz={"outer_race": 105.8, "inner_race": 159.7, "ball": 139.0, "cage": 11.8},
+    )
+
+
+def frame():
+    """A housing at 60 °C in a room at 20 °C."""
+    rows, columns = np.mgrid[:256, :320]
+    kelvin = 293.15 + 40 * np.exp(-((rows - 128) ** 2 + (columns - 160) ** 2) / 2000)
+    return Frame((kelvin / 0.04).round().astype(np.uint16), 0.04)
+
+
+def hear(recent, asset, *starts_s):
+    for start_s in starts_s:
+        start = round(start_s * RATE_HZ)
+        window = Window(SOUND[start : start + RATE_HZ], start_s, RATE_HZ)
+        at = Moment(start_s + 1, WALL_S)
+        recent.add(asset, Diagnosis(sensor="acoustic", at=at, duration_s=0.5, anomaly=0.4), window)
+
+
+def look(recent, asset):
+    at = Moment(1, WALL_S)
+    recent.add(asset, Diagnosis(sensor="thermal", at=at, duration_s=9, hot_spot_c=60), frame())

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks import thermal_peers as peers
+from benchmarks.accuracy_table import Rows, table
 from benchmarks.thermal_conditions import CONDITIONS, other_scenes, overheated
 from monitor.contract import Frame
 from monitor.learning.bls import Design
@@ -25,8 +26,6 @@ from monitor.thermal.preprocessing import segment, to_grey
 from monitor.thermal.training import FOLDS, RECIPES, train
 
 Examples = Sequence[Example[Frame]]
-Rows = dict[str, list[list[float]]]
-"""For each row of a table, its values under each seed."""
 
 DEFAULT, PAPER = RECIPES["default"], RECIPES["paper"]
 PRESETS = {"**Default**": DEFAULT, "Paper": PAPER}
@@ -85,13 +84,13 @@ def tables(data: Path, seeds: Sequence[int]) -> Iterator[str]:
             least_familiar = min(result.familiar_share for result in results)
             scarce[name].append([*(r.balanced_accuracy for r in results), least_familiar])
 
-    yield _table("motor-thermal: balanced accuracy", CONDITIONS, accuracy)
-    yield _table("Familiar share", [*CONDITIONS, "Other scenes"], familiar)
-    yield _table("Default with little data", [*CONDITIONS, "Lowest familiar share"], scarce)
+    yield table("motor-thermal: balanced accuracy", CONDITIONS, accuracy)
+    yield table("Familiar share", [*CONDITIONS, "Other scenes"], familiar)
+    yield table("Default with little data", [*CONDITIONS, "Lowest familiar share"], scarce)
     columns = ["Clean", "Disturbed", "Familiar", "Healthy at 1.6 times the heat passes"]
-    yield _table("Ablation, on the training part alone", columns, _ablation(known, seeds))
+    yield table("Ablation, on the training part alone", columns, _ablation(known, seeds))
     columns = ["Healthy and familiar", "Another fault and familiar", "Unfamiliar"]
-    yield _table("Fault left out of training", columns, _left_out(examples, known, seeds))
+    yield table("Fault left out of training", columns, _left_out(examples, known, seeds))
 
 
 def _first(examples: Examples, sizes: Mapping[str, int]) -> Examples:
@@ -157,12 +156,3 @@ def _left_out(examples: Examples, known: Examples, seeds: Sequence[int]) -> Rows
             outcomes = [int(p.label != HEALTHY) if p.familiar else 2 for p in said]
             rows[label].append((np.bincount(outcomes, minlength=3) / len(said)).tolist())
     return rows
-
-
-def _table(title: str, columns: Iterable[str], rows: Mapping[str, list[list[float]]]) -> str:
-    head = [title, *columns]
-    lines = [head, ["---"] * len(head)]
-    for name, values in rows.items():
-        cells = [name, *(f"{value:.3f}" for value in np.mean(values, axis=0))]
-        lines.append(cells + [""] * (len(head) - len(cells)))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

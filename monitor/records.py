@@ -39,6 +39,11 @@ class Window:
     """The share of the original samples at full scale."""
     full_scale_pa: float | None = None
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether it holds no more than the last bit of a 24-bit converter."""
+        return float(self.samples @ self.samples) < RATE_HZ * 2.0**-46
+
 
 @dataclass(frozen=True, slots=True)
 class Prediction:

@@ -16,8 +16,6 @@ from monitor.learning.model import Arrays
 from monitor.learning.stages import pack, unpack
 from monitor.records import RATE_HZ, Prediction, Preset, Window
 
-_FLAT = RATE_HZ * 2.0**-46  # the last bit of a 24-bit converter
-
 
 @dataclass(frozen=True, slots=True)
 class AcousticModel:
@@ -67,7 +65,7 @@ class AcousticModel:
         samples = as_sampled_at(data, self.lowest_rate_hz)
         frequencies = self.vocabulary.frequencies(describe(samples, self.preset))
         distances = self.codebook.distances(frequencies)
-        blank = data.samples @ data.samples < _FLAT
+        blank = data.is_flat
         if isinstance(self.rule, LayeredSearch):
             prediction = self.rule.decide(self.codebook, distances, self.labels)
             blank |= not frequencies[0].any()  # without keypoints, the search saw nothing

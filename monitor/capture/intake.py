@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.alarms.records import Sensor
 from monitor.capture import health
-from monitor.capture.windows import Tap, Windower, is_flat
+from monitor.capture.windows import Tap, Windower
 from monitor.config.assets import Microphone, Thermal
 from monitor.config.load import Config
 from monitor.contract import AudioBlock, Frame, Gap, Item
@@ -177,7 +177,7 @@ class _Sound:
             start_s = window.offset_s
             if self._flat_until_s[index] > start_s and self._flat_from_s[index] < start_s + 1:
                 continue
-            if is_flat(window):
+            if window.is_flat:
                 watch.fail(_FLAT)
                 continue
             if window.clipped > health.CLIPPED_SHARE:

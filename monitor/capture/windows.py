@@ -135,8 +135,3 @@ def sliding_windows(
     for block in blocks:
         yield from (window for _, window in windower.push(block))
     yield from (window for _, window in windower.cut())
-
-
-def is_flat(window: Window) -> bool:
-    """Whether the window holds no more than the last bit of a 24-bit converter."""
-    return float(window.samples @ window.samples) < RATE_HZ * 2.0**-46

@@ -52,9 +52,7 @@ def is_blank(data: Window | Frame) -> bool:
         return bool((data.pixels[0] == data.pixels[0, 0]).all()) and bool(
             (data.pixels == data.pixels[0]).all()
         )
-    from monitor.capture.windows import is_flat
-
-    return is_flat(data)
+    return data.is_flat
 
 
 def list_files(kind: Kind, folder: Path) -> list[LabelledFile]:

@@ -26,7 +26,7 @@ def _model():
     return train(examples)
 
 
-def tables(folder, *, rpm=1770, fault_after_s=None):
+def tables(folder, *, fault_after_s=None, asset=""):
     """ASSET, with both sensors and a model that calls its fault LABEL, and a plain `fan`."""
     save_model(_model(), folder / "model.npz")
     fault = f'fault = "outer_race"\nfault_after_s = {fault_after_s}' if fault_after_s else ""
@@ -45,7 +45,8 @@ def tables(folder, *, rpm=1770, fault_after_s=None):
         [assets.{json.dumps(ASSET)}]
         location = {json.dumps(LOCATION)}
         link = "javascript:alert(4)"
-        rpm = {rpm}
+        {asset}
+        rpm = 1770
         bearing = "6205"
         baseline.learn_s = 5
         alerts = {{ raise_s = 2, clear_s = 600 }}

@@ -1,0 +1,9 @@
+# Leave this out if Grafana already knows your Prometheus.
+apiVersion: 1
+datasources:
+  - name: Prometheus
+    type: prometheus
+    access: proxy
+    url: http://127.0.0.1:9090
+    jsonData:
+      timeInterval: 15s  # the scrape interval

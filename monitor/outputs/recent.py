@@ -98,18 +98,21 @@ class History:
         """Whether the sensor's diagnoses are still arriving."""
         return time.monotonic() < self._fresh_until_s.get(sensor, 0)
 
+    def frames_arrive(self) -> bool:
+        return time.monotonic() < self._frames_due_s
+
     def live_sound(self) -> list[Piece]:
         return list(self.sound) if self.is_fresh("acoustic") else []
 
     def live_frame(self) -> Frame | None:
-        return self.frame if self._frames_arrive() or self.is_fresh("thermal") else None
+        return self.frame if self.frames_arrive() or self.is_fresh("thermal") else None
 
     def add(self, diagnosis: Diagnosis, data: Window | Frame) -> None:
         if isinstance(data, Window):
             self._hear(data)
             readings = {"acoustic_anomaly": diagnosis.anomaly, "level_dbfs": diagnosis.level_dbfs}
         else:
-            if not self._frames_arrive():  # otherwise a newer one may be there already
+            if not self.frames_arrive():  # otherwise a newer one may be there already
                 self.frame, self.frame_number = data, self.frame_number + 1
             readings = {"thermal_anomaly": diagnosis.anomaly, "hot_spot_c": diagnosis.hot_spot_c}
         self._capture_lead_s = diagnosis.at.time_s - time.monotonic()
@@ -120,9 +123,6 @@ class History:
     def see(self, frame: Frame) -> None:
         self.frame, self.frame_number = frame, self.frame_number + 1
         self._frames_due_s = time.monotonic() + _STALE_AFTER_S
-
-    def _frames_arrive(self) -> bool:
-        return time.monotonic() < self._frames_due_s
 
     def _hear(self, window: Window) -> None:
         number = self.sound[-1].number + 1 if self.sound else 0

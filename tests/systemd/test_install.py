@@ -125,6 +125,8 @@ def test_an_upgrade_keeps_config_and_state_and_a_failed_one_changes_nothing(box)
     assert "previous version stays" in box.install()
     assert (box.current.resolve(), box.releases(), box.restarts()) == (second, {first, second}, 4)
 
+    assert box.install() is None
+    assert box.releases() == {second, box.current.resolve()}
     assert box.config.read_text() == config
     assert (box.state / "kept").read_text() == "baseline"
     serves_unprivileged(box)

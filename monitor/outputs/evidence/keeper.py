@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 AFTER_S = 2.0
 MAX_WAITING = 128
+PROBLEM_S = 86_400.0
 _CLOSE_S = 1.0
 
 
@@ -43,6 +44,7 @@ class EvidenceKeeper:
         self._jobs: queue.SimpleQueue[tuple[_Job, set[str]] | None] = queue.SimpleQueue()
         self._sequels: dict[str, tuple[asyncio.TimerHandle, _Job]] = {}
         self._writer: threading.Thread | None = None
+        self._expiry: asyncio.TimerHandle | None = None
 
     def capture(
         self, settings: Evidence, alert_id: str, asset: str, alert: Alert, view: SpectrumView | None
@@ -134,7 +136,12 @@ class EvidenceKeeper:
         return None
 
     def _note(self, cause: str | None) -> None:
-        self._board.dropped["evidence"] += cause is not None
+        if self._expiry:
+            self._expiry.cancel()
+        if cause:
+            self._board.dropped["evidence"] += 1
+            # The next alert, which would show that all is well again, may be months away.
+            self._expiry = asyncio.get_running_loop().call_later(PROBLEM_S, self._note, None)
         self._board.report("evidence", cause and f"An alert's evidence was not kept: {cause}.")
 
 

@@ -33,7 +33,7 @@ def overview(board: Board, recent: Recent) -> Payload:
 def detail(board: Board, name: str, history: History, view: SpectrumView | None) -> Payload:
     """One asset in full. Whatever is no longer arriving is left out."""
     entry = board.assets[name]
-    sound = history.live_sound()
+    sound = history.live_sound() if _works(entry, "acoustic") else []
     alerts = [_alert(alert) for alert in reversed(board.alerts) if alert["asset"] == name]
     return _summary(board, name, history) | {
         "link": entry.config.link,
@@ -57,15 +57,15 @@ def detail(board: Board, name: str, history: History, view: SpectrumView | None)
     }
 
 
+def _works(entry: AssetEntry, sensor: Kind) -> bool:
+    return sensor in entry.status.sensors and entry.status.sensors[sensor].health != "failed"
+
+
 def _summary(board: Board, name: str, history: History) -> Payload:
     entry = board.assets[name]
     status = entry.status
     summary = state_payload(board.node, name, status, time.time())
-    working = [
-        sensor
-        for sensor in get_args(Kind)
-        if sensor in status.sensors and status.sensors[sensor].health != "failed"
-    ]
+    working = [sensor for sensor in get_args(Kind) if _works(entry, sensor)]
     # The status is the analysis's last word, which stays as it was if the analysis stalls.
     stale = [sensor for sensor in working if not history.is_fresh(sensor)]
     summary["sensors"] |= dict.fromkeys(stale, "stale")
@@ -90,7 +90,8 @@ def _spectrum(view: SpectrumView) -> Payload:
 
 def _frame(entry: AssetEntry, history: History) -> Payload | None:
     frame, thermal = history.live_frame(), entry.config.thermal
-    if frame is None or thermal is None:
+    # A camera that has failed only for its region still sends frames, and needs aiming most.
+    if not (frame and thermal and (_works(entry, "thermal") or history.frames_arrive())):
         return None
     return {
         "number": history.frame_number,

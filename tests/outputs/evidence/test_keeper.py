@@ -96,6 +96,21 @@ def test_a_failure_is_reported_until_a_write_succeeds(tmp_path):
     assert not board.problems
 
 
+def test_a_failure_is_not_reported_for_ever(tmp_path, monkeypatch):
+    monkeypatch.setattr(keeper, "PROBLEM_S", 0)
+    board, recent = board_of("pump"), Recent()
+
+    async def run():
+        evidence = EvidenceKeeper(tmp_path, board, recent)
+        look(recent, "pump")
+        evidence.capture(Evidence(quota_mb=0.001), "id", "pump", alert(), None)
+        await evidence.close()
+        await asyncio.sleep(0.01)
+
+    asyncio.run(run())
+    assert (board.dropped["evidence"], board.problems) == (1, {})
+
+
 def test_a_hung_disk_blocks_neither_alerts_nor_the_stop(tmp_path, monkeypatch):
     board, recent, released = board_of("pump"), Recent(), threading.Event()
     monkeypatch.setattr(keeper, "_CLOSE_S", 0.1)

@@ -2,6 +2,7 @@ import asyncio
 import base64
 import json
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 from yarl import URL
 
+from monitor.alarms.records import SensorStatus
 from monitor.outputs.page import create_app
 from monitor.outputs.page.guard import MAX_GUESSES
 from monitor.outputs.recent import Recent
@@ -118,6 +120,15 @@ def test_a_stalled_analysis_shows_no_old_ok_but_keeps_an_alarm(site, monkeypatch
     detail = site.json("/api/detail?asset=pump")
     assert detail["sound"] is detail["frame"] is detail["spectrum"] is None
     assert site.codes("/api/frame?asset=pump", "/api/spectrogram?asset=pump") == [404, 404]
+
+
+def test_a_failed_sensor_shows_nothing_unless_its_frames_still_arrive(site):
+    failed = dict.fromkeys(("acoustic", "thermal"), SensorStatus(health="failed"))
+    site.board.assets["pump"].status = replace(status("unknown"), sensors=failed)
+    detail = site.json("/api/detail?asset=pump")
+    assert detail["sound"] is detail["frame"] is None
+    site.recent.see("pump", frame())
+    assert site.json("/api/detail?asset=pump")["frame"]["width"] == 320
 
 
 def test_a_dead_pixel_does_not_set_the_colour_scale(site):

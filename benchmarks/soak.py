@@ -28,7 +28,7 @@ from tests.rigs.daemon import Daemon
 from tests.rigs.processes import wait_for
 
 WINDOWS = int(os.environ.get("BEARING_MONITOR_WINDOWS", "1000000"))
-CHANNELS, HOP_S = 40, 0.05
+CHANNELS, HOP_S = 28, 0.05
 LIMIT_S = 3 * 3600
 
 

@@ -128,6 +128,8 @@ class Publisher:
             topic = f"{self._prefix}/{alert.asset}/alert"
             self._note(topic, reason := await connection.publish(topic, alert.text, retain=False))
             if reason is None:
+                # Mosquitto acknowledges first and saves next, before it reads anything more.
+                await connection.round_trip()
                 self._outbox.remove(alert)
             else:
                 held_until_s[alert.asset] = time.monotonic() + REFUSED_RETRY_S

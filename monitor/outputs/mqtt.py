@@ -119,6 +119,7 @@ class Connection:
         client.on_disconnect = self._on_disconnect
         client.on_publish = lambda _, __, mid, code, ___: self._post(self._answer, mid, code)
         client.on_subscribe = lambda _, __, mid, codes, ___: self._post(self._answer, mid, codes[0])
+        client.on_unsubscribe = lambda _, __, mid, ___, ____: self._post(self._answer, mid, None)
         client.on_message = lambda _, __, got: on_message(got.topic, bytes(got.payload))
         client.on_end = lambda error: self._post(self._end, error)
 
@@ -146,6 +147,10 @@ class Connection:
 
     async def subscribe(self, topic: str) -> str | None:
         return await self._answer_to(self._client.subscribe(topic, qos=1)[1] or 0)
+
+    async def round_trip(self) -> None:
+        """Ask for something harmless, and wait for the answer."""
+        await self._answer_to(self._client.unsubscribe("bearing-monitor/round-trip")[1] or 0)
 
     def abort(self) -> None:
         """Drop the connection without a farewell, so that the broker sends the will."""
@@ -177,7 +182,7 @@ class Connection:
 
     def _answer(self, mid: int, code: Any) -> None:
         if answer := self._answers.pop(mid, None):
-            answer.set_result(str(code) if code.is_failure else None)
+            answer.set_result(str(code) if code is not None and code.is_failure else None)
 
     def _on_connect(self, _: object, __: object, ___: object, code: Any, ____: object) -> None:
         if not code.is_failure:
@@ -194,7 +199,7 @@ class Connection:
     def _end(self, error: Exception | None) -> None:
         self.ended.set_result(self._explain(error))
         self._client.on_connect = self._client.on_disconnect = self._client.on_message = None
-        self._client.on_publish = self._client.on_subscribe = None
+        self._client.on_publish = self._client.on_subscribe = self._client.on_unsubscribe = None
         del self._client.on_end  # paho closes its wake-up sockets only when it is freed
 
     def _explain(self, error: Exception | None) -> str:

@@ -19,7 +19,7 @@ def test_an_installed_wheel_runs_the_demo_from_healthy_to_alarm(tmp_path):
     uv("venv", "--python", COMMAND.with_name("python"), "venv")
     wheel = f"{next(tmp_path.glob('*.whl'))}[demo]"
     uv("pip", "install", "--python", "venv", "--constraint", ROOT / "requirements.lock", wheel)
-    command = tmp_path / "venv/bin/bearing-monitor", "demo", "--linger-s", 2
+    command = tmp_path / "venv/bin/bearing-monitor", "demo", "--linger-s", 4
     with (
         (output := tmp_path / "output").open("w") as file,
         running(*command, cwd=tmp_path, stdout=file, stderr=file) as demo,
@@ -30,6 +30,9 @@ def test_an_installed_wheel_runs_the_demo_from_healthy_to_alarm(tmp_path):
             page, metrics = re.findall(r"http://\S+", output.read_text())
             assert b"<html" in urllib.request.urlopen(page).read()
             assert b'node="demo"' in urllib.request.urlopen(metrics).read()
+            wait_for(lambda: subscriber.payloads("alert", kind="machine"), 60)
+            drained = b'outbox_alerts{node="demo"} 0.0'
+            wait_for(lambda: drained in urllib.request.urlopen(metrics).read())
             assert demo.wait(60) == 0
     assert "SIMULATED" in output.read_text()
     assert "Traceback" not in output.read_text()

@@ -4,7 +4,8 @@ import pytest
 
 from monitor.config.service import Mqtt
 from monitor.outputs.mqtt import Account, BrokerError, Connection
-from tests.rigs.broker import Broker
+from tests.rigs.broker import DURABLE, Broker, Subscriber
+from tests.rigs.processes import wait_for
 
 
 def account(broker):
@@ -37,3 +38,23 @@ def test_diagnoses_for_a_frozen_broker_do_not_pile_up(tmp_path):
 
     with Broker(tmp_path) as broker:
         asyncio.run(main(broker))
+
+
+def test_after_a_round_trip_a_message_outlives_the_broker(tmp_path):
+    async def publish_and_kill(broker, text):
+        connection = Connection(account(broker))
+        await connection.open()
+        await connection.publish("pump/alert", text, retain=False)
+        await connection.round_trip()
+        broker.kill()
+        connection.abort()
+
+    with Broker(tmp_path, DURABLE.format(tmp_path)) as broker:
+        with Subscriber(broker.port) as subscriber:
+            pass
+        for text in "abcde":
+            asyncio.run(publish_and_kill(broker, text))
+            broker.start()
+        subscriber.client.connect_async("127.0.0.1", broker.port)
+        with subscriber:
+            wait_for(lambda: subscriber.texts("alert") == list("abcde"), 10)

@@ -52,6 +52,13 @@ class Watch:
         self.verdict = ("degraded", self._flaw) if recent else ("ok", "")
 
 
+def invalid_channels(samples: Samples) -> NDArray[np.bool_] | None:
+    """Which channels hold NaN or numbers too large for any converter, if any does."""
+    if np.abs(samples).max(initial=0) < 2**32:
+        return None
+    return ~(np.abs(samples) < 2**32).all(axis=0)
+
+
 def flat_channels(samples: Samples) -> NDArray[np.bool_]:
     """Which channels hold one value, or only the dither of a 16-bit converter around it."""
     flat = np.zeros(samples.shape[1], np.bool_)

@@ -137,8 +137,8 @@ class _Sound:
         if not self._listeners:
             return []
         samples, count = block.samples, block.samples.shape[1]
-        if not math.isfinite(samples.sum()):
-            samples = np.where(np.isfinite(samples).all(axis=0), samples, np.float32(0))
+        if (invalid := health.invalid_channels(samples)) is not None:
+            samples = np.where(invalid, np.float32(0), samples)
         if (absent := self._channels.max() + 1 - count) > 0:
             samples = np.pad(samples, ((0, 0), (0, absent)))
         start_s = self._windower.position_s

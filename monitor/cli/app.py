@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from importlib import import_module
+from importlib import import_module, metadata
+from typing import Annotated
 
 import typer
 
@@ -29,12 +30,22 @@ COMMANDS = {
 }
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print("bearing-monitor", metadata.version("bearing-monitor"))
+        raise typer.Exit
+
+
 def build(names: list[str]) -> typer.Typer:
     """The application with these commands. Importing only the one in use keeps starts quick."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
     @app.callback()
-    def _root() -> None:
+    def _root(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        ] = False,
+    ) -> None:
         """Listen to and look at rolling bearings, and report faults over MQTT and Prometheus."""
 
     for name in names:

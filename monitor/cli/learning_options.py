@@ -37,7 +37,7 @@ SeedOption = Annotated[
 ]
 ChannelOption = Annotated[
     int | None,
-    typer.Option(min=1, help="The audio channel, from 1. By default the first that is not silent."),
+    typer.Option(min=1, help="The audio channel, from 1. By default the first that is in use."),
 ]
 PeriodOption = Annotated[
     float, typer.Option(callback=_positive, help="The time between frames taken from a video.")

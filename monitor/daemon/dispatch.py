@@ -49,6 +49,10 @@ class Dispatcher:
             self._store.put(kind, asset, record)
         if (entry := self._board.assets.get(asset)) is None:
             entry = self._board.assets[asset] = AssetEntry(result.config, status)
+        for sensor, condition in status.sensors.items():
+            # Failures are logged as alerts. This is the only trace of, say, a refused model.
+            if condition.health == "degraded" and condition != entry.status.sensors.get(sensor):
+                _log.warning("%s: the %s sensor is degraded: %s", asset, sensor, condition.reason)
         entry.config, entry.status = result.config, status
         if diagnosis := result.outcome.diagnosis:
             self._diagnosis(result, entry, diagnosis)
@@ -56,9 +60,8 @@ class Dispatcher:
             if kind not in status.sensors or status.sensors[kind].health == "failed":
                 del entry.latest[kind]
         # The reason holds live figures, which would republish the state with every window.
-        healths = {sensor: condition.health for sensor, condition in status.sensors.items()}
         muted = status.muted_until_wall_s is not None
-        gist = status.state, status.faults, healths, muted, status.acknowledged_by
+        gist = status.state, status.faults, status.sensors, muted, status.acknowledged_by
         if gist != self._published.get(asset) or result.outcome.save_state:
             self._published[asset] = gist
             node = self._board.node

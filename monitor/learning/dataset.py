@@ -24,7 +24,7 @@ class Reading:
 
     hop_s: float = 0.5
     channel: int | None = None
-    """Counted from 1; by default the first that is not silent."""
+    """Counted from 1; by default the first that is in use."""
     period_s: float = 1.0
     """The time between the frames taken from a video."""
     kelvin_per_count: float | None = None

@@ -68,6 +68,7 @@ def state_payload(node: str, asset: str, status: AssetStatus, wall_s: float) -> 
         "fault": status.faults[0] if status.faults else None,
         "faults": list(status.faults),
         "sensors": {sensor: condition.health for sensor, condition in status.sensors.items()},
+        "sensor_reasons": {name: it.reason for name, it in status.sensors.items() if it.reason},
         "reason": status.reason,
         "muted_until": None if muted_until is None else timestamp(muted_until),
         "acknowledged_by": status.acknowledged_by,

@@ -5,10 +5,13 @@ import pwd
 import stat
 from pathlib import Path
 
+import soundfile
+
+from plugins.simulator.sound import BearingSound
 from tests.rigs.broker import Broker, Subscriber
 from tests.rigs.daemon import Daemon
 from tests.rigs.plant import simulated
-from tests.rigs.processes import wait_for
+from tests.rigs.processes import cli, wait_for
 
 
 def test_the_example_config_runs_lean_and_alone_without_a_broker(tmp_path):
@@ -118,3 +121,26 @@ def test_an_asset_added_by_a_reload_gets_the_retained_speed(tmp_path):
         daemon.write(pump + fan)
         daemon.reload()
         wait_for(lambda: subscriber.payloads("fan/acoustic", rpm=1500))
+
+
+def test_a_model_that_does_not_suit_the_source_is_refused_with_the_reason(tmp_path):
+    for label in ("healthy", "ball"):
+        (tmp_path / label).mkdir()
+        sound = BearingSound(48_000).render(4 * 48_000, rpm=1770, fault=label)
+        soundfile.write(tmp_path / label / "sound.wav", sound, 48_000)
+    cli("train", "acoustic", tmp_path, "--out", tmp_path / "model.npz", "--preset", "paper")
+    tables = """
+        [sources]
+        slow = { plugin = "simulator", sample_rate = 12000 }
+        [assets]
+        pump.acoustic = { source = "slow", model = "model.npz" }
+    """
+    with (
+        Broker(tmp_path) as broker,
+        Subscriber(broker.port) as subscriber,
+        Daemon(tmp_path, tables, broker=broker) as daemon,
+    ):
+        wait_for(lambda: subscriber.state("pump").get("sensors") == {"acoustic": "degraded"})
+        assert "sampled at 12000 Hz" in subscriber.state("pump")["sensor_reasons"]["acoustic"]
+        assert "sampled at 12000 Hz" in daemon.log
+        assert {each["label"] for each in subscriber.payloads("pump/acoustic")} == {None}

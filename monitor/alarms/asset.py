@@ -76,10 +76,6 @@ class AssetMonitor:
 
     def see(self, frame: Frame, at: Moment) -> Outcome:
         assert self._seeing
-        if misfit := self._seeing.misfit(frame):
-            self._policy.condemn("thermal", misfit, at)
-            return self._conclude(at)
-        self._policy.condemn("thermal", None, at)
         self._match_signal("thermal", frame)
         running, may_learn = not self._stopped, self._may_learn
         return self._conclude(at, self._seeing.see(frame, at, running=running, may_learn=may_learn))

@@ -74,10 +74,6 @@ class Policy:
         if sensor in self._watches:
             self._watches[sensor].report(health, reason, at.time_s)
 
-    def condemn(self, sensor: Sensor, reason: str | None, at: Moment) -> None:
-        """Overrule capture, whose data arrives but cannot be used; or, with None, stop that."""
-        self._watches[sensor].condemn(reason, at.time_s)
-
     def sensors(self, at: Moment) -> dict[Sensor, SensorStatus]:
         statuses = {sensor: watch.reported or _NO_DATA for sensor, watch in self._watches.items()}
         for sensor in self._latest:

@@ -36,15 +36,6 @@ class Seeing(Sense[Frame]):
         self._room: tuple[float, float] | None = None
         self._rise_k = 0.0
 
-    def misfit(self, frame: Frame) -> str | None:
-        """Why nothing can be read from this frame."""
-        height, width = frame.pixels.shape[:2]
-        for key in ("roi", "reference_roi"):
-            x, y, across, down = getattr(self._thermal, key) or (0, 0, 8, 8)
-            if x + across > width or y + down > height:
-                return f"the config's {key} does not lie inside the {width} x {height} frame"
-        return None
-
     def signal_of(self, data: Frame) -> str:
         height, width = data.pixels.shape[:2]
         return f"{width} x {height} {'temperatures' if data.kelvin_per_count else 'video'}"

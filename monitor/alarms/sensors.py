@@ -20,20 +20,17 @@ class SensorWatch:
     working: Health = "ok"
     """Its health when it last worked."""
     failures: int = 0
-    _captured: SensorStatus | None = None
-    _useless: str | None = None
     _working_since_s: float = 0.0
 
     def report(self, health: Health, reason: str, time_s: float) -> None:
         """Take capture's judgement."""
-        self._captured = SensorStatus(health=health, reason=reason)
-        self._update(time_s)
-
-    def condemn(self, reason: str | None, time_s: float) -> None:
-        """Say why the data that does arrive is useless, or None if it is not."""
-        if reason != self._useless:
-            self._useless = reason
-            self._update(time_s)
+        was_working = self.reported is not None and self.reported.health != "failed"
+        self.reported = SensorStatus(health=health, reason=reason)
+        if health != "failed" and not was_working:
+            self._working_since_s = time_s
+        elif health == "failed" and was_working:
+            forgiven = time_s - self._working_since_s > _FORGIVE_S
+            self.failures = 1 if forgiven else self.failures + 1
 
     @property
     def flapping(self) -> bool:
@@ -46,20 +43,6 @@ class SensorWatch:
         if self.reported.health == "failed":
             return not self.announced_failed
         return self.announced_failed and time_s - self._working_since_s >= self._proof_s
-
-    def _update(self, time_s: float) -> None:
-        was_working = self.reported is not None and self.reported.health != "failed"
-        self.reported = self._captured
-        if self._useless:
-            self.reported = SensorStatus(health="failed", reason=self._useless)
-        works = self.reported is not None and self.reported.health != "failed"
-        if self.reported and works:
-            self.working = self.reported.health
-        if works and not was_working:
-            self._working_since_s = time_s
-        elif was_working and not works:
-            forgiven = time_s - self._working_since_s > _FORGIVE_S
-            self.failures = 1 if forgiven else self.failures + 1
 
     @property
     def _proof_s(self) -> float:

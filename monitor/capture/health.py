@@ -56,7 +56,7 @@ def invalid_channels(samples: Samples) -> NDArray[np.bool_] | None:
     """Which channels hold NaN or numbers too large for any converter, if any does."""
     if np.abs(samples).max(initial=0) < 2**32:
         return None
-    return ~(np.abs(samples) < 2**32).all(axis=0)
+    return ~(np.abs(samples).max(axis=0) < 2**32)
 
 
 def flat_channels(samples: Samples) -> NDArray[np.bool_]:

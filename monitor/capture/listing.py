@@ -9,6 +9,7 @@ from monitor.errors import InputError
 AUDIO = frozenset({".wav", ".wave", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3"})
 IMAGES = frozenset({".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".webp"})
 VIDEO = frozenset({".mp4", ".m4v", ".mkv", ".avi", ".mov", ".webm", ".wmv", ".mpg", ".ts"})
+HIDDEN = (".", "__MACOSX", "@eaDir")
 SUFFIXES: dict[Kind, frozenset[str]] = {"acoustic": AUDIO, "thermal": IMAGES | VIDEO}
 
 
@@ -24,7 +25,7 @@ def entries(folder: Path) -> list[Path]:
         found = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"{folder}: cannot be listed ({error.strerror}).") from None
-    kept = [path for path in found if not path.name.startswith((".", "__MACOSX", "@eaDir"))]
+    kept = [path for path in found if not path.name.startswith(HIDDEN)]
     return sorted(kept, key=natural_order)
 
 

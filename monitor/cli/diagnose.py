@@ -12,6 +12,7 @@ import typer
 
 from monitor.capture.listing import SUFFIXES, recordings_in
 from monitor.cli import learning_options as options
+from monitor.cli.options import JsonOption
 from monitor.contract import Kind
 from monitor.errors import InputError
 from monitor.learning.dataset import Reading, is_blank
@@ -30,7 +31,7 @@ def diagnose(
     channel: options.ChannelOption = None,
     kelvin_per_count: options.KelvinOption = None,
     period_s: options.PeriodOption = 1.0,
-    as_json: options.JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Diagnose recordings with a model. A bad file is reported, and the rest go on."""
     loaded, header = load_with_header(model)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import learning_options as options
+from monitor.cli.options import JsonOption
 from monitor.errors import InputError
 from monitor.learning.dataset import Reading
 from monitor.learning.evaluation import MEANING, Evaluation, SplitName, assess, figure
@@ -27,7 +28,7 @@ def evaluate(
     reference_roi: options.ReferenceOption = None,
     kelvin_per_count: options.KelvinOption = None,
     period_s: options.PeriodOption = 1.0,
-    as_json: options.JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Train on part of the recordings, and score the rest."""
     reading = Reading(channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count)

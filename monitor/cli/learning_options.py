@@ -61,7 +61,6 @@ ReferenceOption = Annotated[
         help="A surface at room temperature. By default the coolest part of the scene.",
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 
 def trainer(

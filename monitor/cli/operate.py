@@ -11,7 +11,6 @@ from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.cli.status import describe
 from monitor.errors import InputError
 
-MAX_MUTE_S = 30 * 86_400
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 _SPAN = r"([0-9]+(?:\.[0-9]+)?)\s*(min|[smhd])\s*"
 
@@ -25,10 +24,7 @@ def parse_duration(text: str) -> float:
     """Seconds from the likes of `90s`, `2h` and `1h30m`."""
     if not re.fullmatch(f"(?:{_SPAN})+", spans := text.strip().lower()):
         raise InputError(f"--for {text}: is not a duration. Write it like 30m, 2h or 1d.")
-    duration_s = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_SPAN, spans))
-    if not 0 < duration_s <= MAX_MUTE_S:
-        raise InputError(f"--for {text}: a mute lasts more than 0 s and at most 30 days.")
-    return duration_s
+    return sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_SPAN, spans))
 
 
 def _send(config: Path, command: str, **arguments: object) -> dict[str, Any]:

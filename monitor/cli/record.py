@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from monitor.capture.listing import HIDDEN
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.errors import InputError
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from monitor.config.assets import Asset
     from monitor.config.load import Config
 
-_HIDDEN = (".", "__MACOSX", "@eaDir")  # `train` passes over these
 MAX_S = 86_400
 PATIENCE_S = 20
 """How long a sensor may give nothing usable, beyond the time between its frames."""
@@ -68,7 +68,7 @@ def record(
 
 def _folder_name(option: str, text: str) -> str:
     name = text.strip()
-    if not (0 < len(name) <= 60 and name.isprintable()) or "/" in name or name.startswith(_HIDDEN):
+    if not (0 < len(name) <= 60 and name.isprintable()) or "/" in name or name.startswith(HIDDEN):
         raise InputError(
             f"{option} {text!r}: must name one folder that is not hidden. "
             "Use 1 to 60 characters, with no / and no dot at the start."

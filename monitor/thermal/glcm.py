@@ -12,8 +12,6 @@ OFFSETS = [
 ]
 """Rows down and columns right, for 0, 45, 90 and 135 degrees at each distance."""
 
-STATISTICS = ("energy", "contrast", "entropy", "sum average", "variance", "correlation")
-
 _REACH = 3
 
 
@@ -48,7 +46,10 @@ def cooccurrence(mask: NDArray[np.bool_]) -> Floats:
 
 
 def texture(mask: NDArray[np.bool_]) -> Floats:
-    """Formulas 2 to 7 for grey levels 0 and 1, as one statistic after another."""
+    """Formulas 2 to 7 for grey levels 0 and 1, as one statistic after another.
+
+    They are energy, contrast, entropy, sum average, variance and correlation.
+    """
     shares = cooccurrence(mask)
     _, rising, falling, both = shares.T
     first, second = falling + both, rising + both

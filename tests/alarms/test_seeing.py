@@ -112,13 +112,6 @@ def test_video_has_no_temperatures_and_ignores_the_cameras_gain():
     assert bench.told() == [("warning", None)]
 
 
-def test_a_region_outside_the_frame_is_a_failed_sensor():
-    bench = camera(thermal={"roi": [300, 200, 100, 100]}).see(frames(4))
-    bench.restart()
-    assert bench.see(frames(4)).status.state == "unknown"
-    assert ["roi does not lie inside the 320 x 256" in it.message for it in bench.alerts] == [True]
-
-
 def test_a_new_region_or_kind_of_frame_is_learned_anew():
     bench = camera(thermal={"roi": CORNER}).see(frames(10))
     assert "no warmer than the room" in bench.status.baselines["thermal"].notes[0]

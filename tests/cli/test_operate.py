@@ -11,7 +11,7 @@ def test_durations_as_people_type_them(text, seconds):
     assert parse_duration(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["2", "", "0s", "-1h", "31d", "1,5h"])
-def test_an_unclear_or_endless_duration_is_refused(text):
+@pytest.mark.parametrize("text", ["2", "", "-1h", "1,5h"])
+def test_an_unclear_duration_is_refused(text):
     with pytest.raises(InputError, match="--for"):
         parse_duration(text)

@@ -78,6 +78,7 @@ def test_operators_acknowledge_mute_and_relearn(tmp_path):
         assert f"{me} ran ack on pump" in daemon.log
         assert "on my way" in daemon.cli("status").stdout
         assert "--force" in daemon.cli("baseline", "accept", "pump", check=False).stderr
+        assert "at most 30 days" in daemon.cli("mute", "pump", "--for", "31d", check=False).stderr
         daemon.cli("mute", "pump", "--for", "2h")
         daemon.kill()
         daemon.start()

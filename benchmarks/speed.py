@@ -9,6 +9,7 @@ PARTS = {
     "acoustic": "acoustic_speed",
     "thermal": "thermal_speed",
     "commands": "command_speed",
+    "plugins": "plugin_speed",
     "daemon": "daemon_speed",
     "soak": "soak",
 }

@@ -56,11 +56,11 @@ def isolated(test):
 
 
 class FakeAx5(Server):
-    """Serves a moving Mono16 ramp, 64 x 48 pixels at 5 Hz, that uses all 16 bits."""
+    """Serves a moving Mono16 ramp that uses all 16 bits."""
 
-    def __init__(self, folder, lost_packets=0.0):
+    def __init__(self, folder, lost_packets=0.0, width=64, height=48, rate_hz=5):
         super().__init__()
-        self._arguments = folder / "ax5.xml", lost_packets
+        self._arguments = folder / "ax5.xml", lost_packets, width, height, 10**6 // rate_hz
         self.table = {"plugin": "gige", "address": "127.0.0.1"}
 
     def start(self):
@@ -95,7 +95,7 @@ def _feature_nodes():
         )
 
 
-def _serve(path, lost_packets):
+def _serve(path, lost_packets, *picture):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     import gi
 
@@ -109,8 +109,8 @@ def _serve(path, lost_packets):
     server = Aravis.GvFakeCamera.new_full("127.0.0.1", "A35", path)
     server.set_property("gvsp-lost-ratio", float(lost_packets))
     camera = server.get_fake_camera()
-    for register, value in {_WIDTH: 64, _HEIGHT: 48, _FRAME_PERIOD_US: 200_000}.items():
-        camera.write_register(register, value)
+    for register, value in zip((_WIDTH, _HEIGHT, _FRAME_PERIOD_US), picture, strict=True):
+        camera.write_register(register, int(value))
     while True:
         for index, values in enumerate(FEATURES.values()):
             print(values[camera.read_register(_FIRST_REGISTER + 4 * index)[1]], end=" ")

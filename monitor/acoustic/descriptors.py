@@ -1,5 +1,7 @@
 """What the three layers measure around each keypoint. Borders are mirrored."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +51,7 @@ def local_entropy(image: Image, points: Points) -> Samples:
     return _BITS_BY_COUNT.take(counts).reshape(-1, 256).sum(axis=1)
 
 
-def _patches(image: cv2.typing.MatLike, points: Points, side: int) -> NDArray[np.float32]:
+def _patches(image: cv2.typing.MatLike, points: Points, side: int) -> NDArray[Any]:
     """The square around each point, flattened to a row."""
     edge = side // 2
     padded = cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_REFLECT_101)

@@ -67,7 +67,7 @@ class RunningSound:
         """Judge a window that fits no mode. `turning` is asked only when it matters."""
         if self.levels_db is None:
             return Loudness.SILENT if quiet and not turning() else Loudness.FULL
-        gone, faded = self._fallen(_drop_db(levels_db, self.levels_db).min(), quiet)
+        gone, faded = self._fallen(np.asarray(_drop_db(levels_db, self.levels_db).min()), quiet)
         if gone or ((faded or (quiet and not self.learned)) and not turning()):
             return Loudness.SILENT
         missing = np.mean(self.levels_db - levels_db > _GONE_DB - _FADED_DB, axis=-1).min()

@@ -32,7 +32,8 @@ class Mode:
     whitener: Rows
 
     def anomalies(self, rows: Rows) -> Rows:
-        return np.linalg.norm((rows - self.centre) @ self.whitener, axis=-1)
+        lengths = np.linalg.norm((rows - self.centre) @ self.whitener, axis=-1)
+        return np.asarray(lengths, np.float32)
 
 
 def fit_modes(rows: Rows, *, tolerance: float, lasting: int, brief: int) -> list[Mode]:
@@ -72,7 +73,7 @@ def fit_modes(rows: Rows, *, tolerance: float, lasting: int, brief: int) -> list
 
 def anomalies(modes: Sequence[Mode], rows: Rows) -> Rows:
     """Each row's distance from its nearest mode."""
-    return np.min([mode.anomalies(rows) for mode in modes], axis=0)
+    return np.asarray(np.min([mode.anomalies(rows) for mode in modes], axis=0), np.float32)
 
 
 def _mean_squares_apart(rows: Rows) -> Rows:

@@ -96,7 +96,7 @@ def test_a_clock_stepped_a_year_either_way_changes_only_the_dates(tmp_path):
         draft.replace(step)
         wait_for(lambda: days_ahead(subscriber.payloads("pump/acoustic")[-1]) == days)
 
-    tables = simulated("pump", fault_after_s=12) + simulated("fan")
+    tables = simulated("pump", fault_after_s=20) + simulated("fan")
     with Broker(tmp_path) as broker, Subscriber(broker.port) as subscriber, ExitStack() as stack:
         daemon = Daemon(tmp_path, tables, broker=broker, env=env)
         # libfaketime breaks time.sleep, which the sources use. They read no wall clock.

@@ -87,9 +87,9 @@ def test_operators_acknowledge_mute_and_relearn(tmp_path):
         daemon.cli("unmute", "pump")
         assert daemon.values("asset_muted") == [0]
 
-        assert "0% learned" in daemon.cli("baseline", "reset", "pump").stdout
+        assert "pump: learning" in daemon.cli("baseline", "reset", "pump").stdout
         assert "100% learned" in daemon.cli("baseline", "restore", "pump").stdout
-        assert status()["faults"] == []
+        wait_for(lambda: subscriber.payloads("alert", state="learning", previous="alarm"))
 
 
 def test_a_drives_speed_stops_the_asset_and_its_loss_does_not(tmp_path):

@@ -96,7 +96,8 @@ def test_the_page_on_a_desktop_and_a_phone(tmp_path, browser):
         with visit(browser, daemon, PHONE) as page:
             shows_the_alarm(page)
             chooses_a_region_by_touch(page)
-            page.get_by_role("link", name="All assets").tap()
+            # Chromium can take a tap so soon after a swipe for the end of a fling.
+            page.get_by_role("link", name="All assets").click()
             expect(page.locator("#assets a:visible")).to_have_count(2)
         with visit(browser, daemon, DESKTOP) as page:
             shows_the_alarm(page)

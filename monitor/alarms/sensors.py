@@ -26,9 +26,11 @@ class SensorWatch:
         """Take capture's judgement."""
         was_working = self.reported is not None and self.reported.health != "failed"
         self.reported = SensorStatus(health=health, reason=reason)
-        if health != "failed" and not was_working:
-            self._working_since_s = time_s
-        elif health == "failed" and was_working:
+        if health != "failed":
+            self.working = health
+            if not was_working:
+                self._working_since_s = time_s
+        elif was_working:
             forgiven = time_s - self._working_since_s > _FORGIVE_S
             self.failures = 1 if forgiven else self.failures + 1
 

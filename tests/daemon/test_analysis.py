@@ -1,12 +1,14 @@
 import json
 
+import numpy as np
 import pytest
 
-from monitor.capture.intake import HealthChange, Reading
-from monitor.config.assets import Acoustic, Asset
+from monitor.capture.intake import HealthChange, Intake, Plan, Reading, Viewer
+from monitor.config.assets import Acoustic, Asset, Thermal
 from monitor.daemon.analysis import Analysis
 from monitor.errors import InputError
 from monitor.records import RATE_HZ, Moment, Window
+from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
 
 ASSETS = {"pump": Asset(acoustic=Acoustic(source="mic"))}
@@ -46,3 +48,28 @@ def test_a_damaged_baseline_does_not_take_the_alarm_state_with_it():
 def test_a_state_from_a_newer_release_is_refused():
     with pytest.raises(InputError, match="newer release"):
         started(state=json.dumps({"version": 99}).encode())
+
+
+def test_a_failure_names_the_health_before_it():
+    analysis, results = started()
+    for health in ("degraded", "failed"):
+        analysis.handle(HealthChange("pump", "acoustic", health, "", AT))
+    assert [(it.previous, it.state) for it in results[-1].outcome.alerts] == [
+        ("degraded", "failed")
+    ]
+
+
+def test_a_region_outside_the_frame_is_a_failed_sensor_and_a_restart_does_not_repeat_that():
+    table = Thermal(source="cam", roi=(300, 200, 100, 100))
+    results, stored, random = [], {}, np.random.default_rng(0)
+    for _ in range(2):
+        analysis, intake = Analysis(results.append), Intake(Plan((), (Viewer("a", table),), True))
+        analysis.configure({"a": Asset(thermal=table)}, {}, {"a": stored}, AT)
+        for time_s in range(4):
+            for event in intake.feed(housing_frame(random), Moment(time_s, time_s)):
+                analysis.handle(event)
+        analysis.save(AT)
+        stored = results[-1].saved
+        assert results[-1].status.state == "unknown"
+    alerts = [alert for each in results for alert in each.outcome.alerts]
+    assert ["lies outside the 320 x 256 frame" in it.message for it in alerts] == [True]

@@ -9,8 +9,9 @@ import numpy as np
 
 from benchmarks import acoustic_peers as peers
 from benchmarks import acoustic_trials as trials
-from benchmarks.accuracy_table import Rows, table
-from benchmarks.acoustic_trials import Examples, Trial
+from benchmarks.accuracy_table import table
+from benchmarks.acoustic_trials import Trial
+from benchmarks.left_out import OUTCOMES, left_out
 from monitor.acoustic.augment import Augmenter, Copy
 from monitor.acoustic.corpus import Corpus, gather
 from monitor.acoustic.features import ALL_LAYERS, WIDTHS, measure
@@ -84,9 +85,9 @@ def tables(data: Path, seeds: Sequence[int]) -> Iterator[str]:
     yield table("Trust", [*truth, "Interference alone"], trust)
     yield table("Ablation", truth, ablation)
     yield table("Default with little data", [*by_time.tests, "Last 30%: familiar"], scarce)
-    columns = ["Healthy and familiar", "Another fault and familiar", "Unfamiliar"]
-    left_out = _left_out("Sound", sound, seeds) | _left_out("Vibration", vibration, seeds)
-    yield table("Fault left out of training", columns, left_out)
+    unseen = left_out(train, sound, sound, seeds, "Sound: ")
+    unseen |= left_out(train, vibration, vibration, seeds, "Vibration: ")
+    yield table("Fault left out of training", OUTCOMES, unseen)
 
 
 def calibration_error(verdicts: Verdicts) -> float:
@@ -170,17 +171,3 @@ def _scarce(trial: Trial, seed: int) -> Iterator[tuple[str, list[float]]]:
             for _, column, predictions in _models({name: train(known, seed=seed)}, trial)
         ]
         yield name, [*(result.balanced_accuracy for result in results), results[0].familiar_share]
-
-
-def _left_out(name: str, examples: Examples, seeds: Sequence[int]) -> Rows:
-    """What the default calls every window of a fault that it never saw."""
-    rows: Rows = defaultdict(list)
-    for label in sorted({example.label for example in examples} - {HEALTHY}):
-        for seed in seeds:
-            model = train([example for example in examples if example.label != label], seed=seed)
-            said = [model.predict(example.data) for example in examples if example.label == label]
-            outcomes = [int(p.label != HEALTHY) if p.familiar else 2 for p in said]
-            rows[f"{name}: {label}"].append(
-                (np.bincount(outcomes, minlength=3) / len(said)).tolist()
-            )
-    return rows

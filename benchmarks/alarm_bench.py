@@ -1,12 +1,12 @@
 """One asset's monitor on a bench: driven directly, as the daemon would, on a clock of its own."""
 
-import io
 import json
 
 import numpy as np
 
 from monitor.alarms.asset import AssetMonitor
 from monitor.config.assets import Asset
+from monitor.daemon.baselines import pack, unpack
 from monitor.records import RATE_HZ, Moment, Window
 
 MICROPHONE = {"source": "mic", "hop_s": 1}
@@ -71,7 +71,7 @@ class Bench:
     def restart(self, **keys):
         """Pass all state through its stored forms, perhaps into another config."""
         state = json.loads(json.dumps(self.monitor.export_state(), allow_nan=False))
-        baselines = {name: stored(it) for name, it in self.monitor.export_baselines().items()}
+        baselines = unpack(pack(self.monitor.export_baselines()))
         self.keys |= keys
         self.wall_offset_s, self.time_s = self.now.wall_s, 0.0
         self._start(state=state, baselines=baselines)
@@ -88,10 +88,3 @@ class Bench:
 def as_window(samples, source_rate_hz=RATE_HZ, **fields):
     samples = np.asarray(samples, np.float32)
     return Window(samples - samples.mean(), 0.0, source_rate_hz, **fields)
-
-
-def stored(arrays):
-    file = io.BytesIO()
-    np.savez(file, **arrays)
-    file.seek(0)
-    return dict(np.load(file, allow_pickle=False))

@@ -10,6 +10,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks import thermal_peers as peers
 from benchmarks.accuracy_table import Rows, table
+from benchmarks.left_out import OUTCOMES, left_out
 from benchmarks.thermal_conditions import CONDITIONS, other_scenes, overheated
 from monitor.contract import Frame
 from monitor.learning.bls import Design
@@ -89,8 +90,7 @@ def tables(data: Path, seeds: Sequence[int]) -> Iterator[str]:
     yield table("Default with little data", [*CONDITIONS, "Lowest familiar share"], scarce)
     columns = ["Clean", "Disturbed", "Familiar", "Healthy at 1.6 times the heat passes"]
     yield table("Ablation, on the training part alone", columns, _ablation(known, seeds))
-    columns = ["Healthy and familiar", "Another fault and familiar", "Unfamiliar"]
-    yield table("Fault left out of training", columns, _left_out(examples, known, seeds))
+    yield table("Fault left out of training", OUTCOMES, left_out(train, known, examples, seeds))
 
 
 def _first(examples: Examples, sizes: Mapping[str, int]) -> Examples:
@@ -144,15 +144,3 @@ def _peers(
         yield name, scores(classify, map(project, binary[1:]))
     deep = [np.array([peers.skimage_texture(grey, 256) for grey in each]) for each in greys]
     yield "scikit-image GLCM + SVM", scores(peers.svm(deep[0], classes).predict, deep[1:])
-
-
-def _left_out(examples: Examples, known: Examples, seeds: Sequence[int]) -> Rows:
-    """What the default calls every frame of a fault that it never saw."""
-    rows: Rows = defaultdict(list)
-    for label in sorted({example.label for example in examples} - {HEALTHY}):
-        for seed in seeds:
-            model = train([example for example in known if example.label != label], seed=seed)
-            said = [model.predict(example.data) for example in examples if example.label == label]
-            outcomes = [int(p.label != HEALTHY) if p.familiar else 2 for p in said]
-            rows[label].append((np.bincount(outcomes, minlength=3) / len(said)).tolist())
-    return rows

@@ -1,5 +1,6 @@
 """The immutable records that pass from capture to analysis."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,8 @@ from monitor.contract import Samples
 
 RATE_HZ = 20_000
 """Every window is analysed at this rate, and lasts one second."""
+
+ZERO_C = 273.15
 
 HEALTHY = "healthy"
 
@@ -38,6 +41,17 @@ class Window:
     clipped: float = 0.0
     """The share of the original samples at full scale."""
     full_scale_pa: float | None = None
+
+    @property
+    def level_dbfs(self) -> float:
+        return 10 * math.log10(float(self.samples @ self.samples) / RATE_HZ + 1e-20)
+
+    @property
+    def level_db_spl(self) -> float | None:
+        """None unless the microphone is calibrated."""
+        if not self.full_scale_pa:
+            return None
+        return self.level_dbfs + 20 * math.log10(self.full_scale_pa / 20e-6)
 
     @property
     def is_flat(self) -> bool:

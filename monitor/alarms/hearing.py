@@ -57,14 +57,13 @@ class Hearing(Sense[Window]):
     def hear(self, window: Window, at: Moment, *, may_learn: bool) -> Diagnosis:
         spectrum, levels_db = band_levels(window)
         self._latest = spectrum, levels_db, window.clipped
-        level_dbfs = 10 * math.log10(float(window.samples @ window.samples) / RATE_HZ + 1e-20)
         scale_pa = window.full_scale_pa
         diagnosis = Diagnosis(
             sensor="acoustic",
             at=at,
             duration_s=self.step_s,
-            level_dbfs=level_dbfs,
-            level_db_spl=level_dbfs + 20 * math.log10(scale_pa / 20e-6) if scale_pa else None,
+            level_dbfs=window.level_dbfs,
+            level_db_spl=window.level_db_spl,
             rpm=self._speed.rpm,
         )
         # Overlapping windows would add little to the average, and this is the dearest step.

@@ -10,7 +10,7 @@ from monitor.alarms.votes import Cause
 from monitor.config.assets import Asset
 from monitor.contract import Samples
 from monitor.learning.baseline import Baseline
-from monitor.learning.model import Arrays, Input, Model
+from monitor.learning.model import Arrays, Input, Model, predict_first
 from monitor.records import Prediction
 
 
@@ -43,14 +43,9 @@ class Sense(ABC, Generic[Input]):
 
     def predict(self, *candidates: Input) -> Prediction | None:
         """The model's verdict on the first candidate that suits it."""
-        self.refusal = None
-        if self.model is None:
-            return None
-        for data in candidates:
-            if self.model.mismatch(data) is None:
-                return self.model.predict(data)
-        self.refusal = f"the model is refused: {self.model.mismatch(candidates[0])}"
-        return None
+        said = None if self.model is None else predict_first(self.model, candidates)
+        self.refusal = said if isinstance(said, str) else None
+        return None if isinstance(said, str) else said
 
     def can_end(self, cause: Cause) -> bool:
         """Whether this sensor can still give the evidence that ends such a finding."""

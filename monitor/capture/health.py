@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract import Frame, Samples
-from monitor.records import Health, Region
+from monitor.records import ZERO_C, Health, Region
 
 FLAT_S = 2.0
 # Longer than a Lepton's shutter, which holds the picture for up to 3 s.
@@ -70,17 +70,22 @@ def flat_channels(samples: Samples) -> NDArray[np.bool_]:
     return flat
 
 
+def is_one_colour(frame: Frame) -> bool:
+    """A few pixels clear nearly every frame, so the whole is seldom read."""
+    sparse = frame.pixels[::4, ::4]
+    return bool((sparse == sparse[0, 0]).all() and (frame.pixels == sparse[0, 0]).all())
+
+
 def frame_defect(frame: Frame, regions: list[Region]) -> str | None:
     """Why nothing can be read from this frame, if so."""
     height, width = frame.pixels.shape[:2]
     for x, y, w, h in regions:
         if x + w > width or y + h > height:
             return f"the region {[x, y, w, h]} lies outside the {width} x {height} frame"
-    sparse = frame.pixels[::4, ::4]
-    if (sparse == sparse[0, 0]).all() and (frame.pixels == sparse[0, 0]).all():
+    if is_one_colour(frame):
         return "the picture is blank"
     if frame.kelvin_per_count is not None:
-        typical_c = float(np.median(sparse)) * frame.kelvin_per_count - 273.15
+        typical_c = float(np.median(frame.pixels[::4, ::4])) * frame.kelvin_per_count - ZERO_C
         if not PLAUSIBLE_C[0] <= typical_c <= PLAUSIBLE_C[1]:
             return "the temperatures are not plausible; check the camera's mode and its scale"
     return None

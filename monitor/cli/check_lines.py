@@ -13,7 +13,7 @@ from monitor.config.assets import Thermal
 from monitor.config.load import Config
 from monitor.contract import Frame
 from monitor.daemon.models import Models
-from monitor.learning.model import Model
+from monitor.learning.model import Model, predict_first
 from monitor.outputs.pictures import encode, mark_regions, show_frame
 from monitor.records import Window
 from monitor.thermal.preprocessing import crop
@@ -85,11 +85,11 @@ def _sensor_lines(
 
 
 def _levels(window: Window) -> Line:
-    level_dbfs = 20 * math.log10(window.samples.std())
+    level_dbfs = window.level_dbfs
     peak_dbfs = 20 * math.log10(np.abs(window.samples).max())
     text = f"{level_dbfs:.1f} dBFS, peak {peak_dbfs:.1f} dBFS"
-    if window.full_scale_pa:
-        text = f"{level_dbfs + 20 * math.log10(window.full_scale_pa / 20e-6):.1f} dB SPL, {text}"
+    if window.level_db_spl is not None:
+        text = f"{window.level_db_spl:.1f} dB SPL, {text}"
     if level_dbfs < _QUIET_DBFS:
         return Line(
             "warn", f"{text}. That is very quiet: check the gain and the microphone's power"
@@ -98,14 +98,13 @@ def _levels(window: Window) -> Line:
 
 
 def _try_model(model: Model[Any], candidates: list[Window | Frame]) -> Line:
-    for data in candidates:
-        if model.mismatch(data) is None:
-            said = model.predict(data)
-            text = f"the model says {said.label} ({said.confidence:.2f})"
-            if said.familiar:
-                return Line("ok", text)
-            return Line("warn", f"{text}, but this resembles nothing that it was trained on")
-    return Line("FAIL", f"the model is refused: {model.mismatch(candidates[0])}")
+    said = predict_first(model, candidates)
+    if isinstance(said, str):
+        return Line("FAIL", said)
+    text = f"the model says {said.label} ({said.confidence:.2f})"
+    if said.familiar:
+        return Line("ok", text)
+    return Line("warn", f"{text}, but this resembles nothing that it was trained on")
 
 
 def _save_picture(frame: Frame, table: Thermal, path: Path) -> Line:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from dataclasses import dataclass, field
 
 from monitor.capture import health
@@ -11,7 +10,8 @@ from monitor.capture.supervisor import MAX_OPEN_S, Outage
 from monitor.cli.feed import open_feed
 from monitor.config.load import Config
 from monitor.contract import AudioBlock, Frame, Item
-from monitor.records import Moment, Window
+from monitor.daemon.clock import now
+from monitor.records import Window
 
 LENGTH_S = 2.5
 _LONGEST_S = health.FROZEN_S + 3
@@ -48,7 +48,7 @@ async def try_source(config: Config, source: str) -> Trial:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(MAX_OPEN_S + (config.demand(source).period_s or 0)) as limit:
                 async for item in feed.items:
-                    at = Moment(time.monotonic(), time.time())
+                    at = now()
                     if isinstance(item, Outage):
                         trial.outage = item
                         break

@@ -28,7 +28,6 @@ class Result:
 
     asset: str
     config: Asset
-    at: Moment
     outcome: Outcome
     status: AssetStatus
     saved: Saved
@@ -114,7 +113,7 @@ class Analysis:
             self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
 
     def baselines(self, asset: str) -> bytes:
-        return self._saved(asset)["baselines"]
+        return self._saved(asset, state=False)["baselines"]
 
     def spectrum(self, asset: str) -> SpectrumView | None:
         return self._assets[asset][1].spectrum_view() if asset in self._assets else None
@@ -187,7 +186,7 @@ class Analysis:
         saved = self._saved(asset, outcome.save_state, outcome.save_baselines)
         view = monitor.spectrum_view() if outcome.alerts else None
         status = monitor.status(at)
-        self._emit(Result(asset, config, at, outcome, status, saved, damaged, view, reading))
+        self._emit(Result(asset, config, outcome, status, saved, damaged, view, reading))
 
 
 def _telling(change: HealthChange, at: Moment) -> Action:

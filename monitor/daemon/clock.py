@@ -1,5 +1,7 @@
 """The one place where the daemon reads both clocks."""
 
+import asyncio
+import contextlib
 import logging
 import time
 
@@ -10,6 +12,14 @@ _log = logging.getLogger(__name__)
 
 def now() -> Moment:
     return Moment(time.monotonic(), time.time())
+
+
+async def within(event: asyncio.Event, timeout_s: float | None) -> bool:
+    """Whether the event is set in time."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(timeout_s):
+            await event.wait()
+    return event.is_set()
 
 
 class StepWatch:

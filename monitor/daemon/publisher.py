@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from monitor.daemon.clock import within
 from monitor.daemon.outbox import Outbox, Queued
 from monitor.daemon.speed import SpeedFeed
 from monitor.outputs.board import Board
@@ -117,7 +118,7 @@ class Publisher:
                     self._subscribed.add(topic)
                 else:
                     self._speeds.lose(f"the broker refuses the subscription ({reason})", topic)
-            if not await _within(self._changed, REFUSED_RETRY_S):
+            if not await within(self._changed, REFUSED_RETRY_S):
                 self._stale |= dict.fromkeys(self._refused.keys() & self._retained.keys())
 
     async def _send_alerts(self, connection: Connection) -> None:
@@ -140,7 +141,7 @@ class Publisher:
             if due := [a for a in heads if held_until_s.get(a.asset, 0) <= time.monotonic()]:
                 await asyncio.gather(*map(send, due))
             else:
-                await _within(self._outbox.filled, REFUSED_RETRY_S if heads else None)
+                await within(self._outbox.filled, REFUSED_RETRY_S if heads else None)
 
     def _note(self, topic: str, reason: str | None) -> None:
         if reason is None:
@@ -161,10 +162,3 @@ class Publisher:
             async with asyncio.timeout(1):
                 await connection.publish(f"{self._prefix}/status", "offline", retain=True)
             await connection.close()
-
-
-async def _within(event: asyncio.Event, timeout_s: float | None) -> bool:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(timeout_s):
-            await event.wait()
-    return event.is_set()

@@ -1,7 +1,6 @@
 """Stored state, held in memory and written behind, so that a bad disk stops nothing."""
 
 import asyncio
-import contextlib
 import json
 import sqlite3
 import uuid
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.daemon import database
+from monitor.daemon.clock import within
 from monitor.outputs.board import Board
 
 RETRY_S = 5.0
@@ -86,9 +86,7 @@ class Store:
 
     async def run(self) -> None:
         while True:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(RETRY_S):
-                    await self._changed.wait()
+            await within(self._changed, RETRY_S)
             await asyncio.shield(self._flush())
 
     async def _flush(self) -> None:

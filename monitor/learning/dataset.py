@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from monitor.capture.health import is_one_colour
 from monitor.capture.listing import IMAGES, SUFFIXES, entries, recordings_in
 from monitor.contract import Frame, Kind
 from monitor.errors import InputError
@@ -48,11 +49,7 @@ class LabelledFile:
 
 def is_blank(data: Window | Frame) -> bool:
     """Whether this is a flat line or a picture of one colour, which say nothing of a machine."""
-    if isinstance(data, Frame):
-        return bool((data.pixels[0] == data.pixels[0, 0]).all()) and bool(
-            (data.pixels == data.pixels[0]).all()
-        )
-    return data.is_flat
+    return is_one_colour(data) if isinstance(data, Frame) else data.is_flat
 
 
 def list_files(kind: Kind, folder: Path) -> list[LabelledFile]:

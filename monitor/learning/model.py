@@ -1,5 +1,6 @@
 """What the daemon and the commands need from a trained model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -55,3 +56,11 @@ class Model(Protocol[Input_contra]):
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: Arrays) -> Self:
         """The reverse of `export`."""
+
+
+def predict_first(model: Model[Any], candidates: Sequence[Window | Frame]) -> Prediction | str:
+    """The verdict on the first candidate that suits the model, or else why it is refused."""
+    for data in candidates:
+        if model.mismatch(data) is None:
+            return model.predict(data)
+    return f"the model is refused: {model.mismatch(candidates[0])}"

@@ -10,7 +10,7 @@ from scipy import fft
 from monitor.acoustic.spectrum import decibels
 from monitor.config.assets import Thermal
 from monitor.contract import Frame, Samples
-from monitor.records import RATE_HZ
+from monitor.records import RATE_HZ, ZERO_C
 
 Picture = NDArray[np.uint8]
 """Rows of BGR pixels."""
@@ -18,7 +18,6 @@ Picture = NDArray[np.uint8]
 MAX_WIDTH = 1280
 _COLUMN = 256
 _RANGE_DB = 45
-_ZERO_C = 273.15
 _LEAST_SPAN_K = 4  # or an even wall would look like a fire
 
 
@@ -43,7 +42,7 @@ def show_frame(frame: Frame) -> Shown:
     low, high, _, _ = cv2.minMaxLoc(cv2.medianBlur(counts, 3))
     scale = frame.kelvin_per_count
     high = max(high, low + (_LEAST_SPAN_K / scale if scale else 1))
-    span_c = (low * scale - _ZERO_C, high * scale - _ZERO_C) if scale else None
+    span_c = (low * scale - ZERO_C, high * scale - ZERO_C) if scale else None
     return Shown(false_colour((counts - low) / (high - low)), span_c)
 
 

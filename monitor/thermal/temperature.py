@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 
 from monitor.contract import Pixels, Samples
-from monitor.records import Region
+from monitor.records import ZERO_C, Region
 from monitor.thermal.preprocessing import crop, to_grey
 
-_ZERO_C = 273.15
 _ROOM_SHARE = 0.1
 _GRID = (8, 8)
 _LEAST_CONTRAST = 2.0
@@ -32,7 +31,7 @@ def measure(
     else:
         room = _quantile(crop(pixels, reference_roi), 0.5)
     return Temperatures(
-        float(hot_spot) * kelvin_per_count - _ZERO_C, room * kelvin_per_count - _ZERO_C
+        float(hot_spot) * kelvin_per_count - ZERO_C, room * kelvin_per_count - ZERO_C
     )
 
 

@@ -46,7 +46,7 @@ class SoundCard(Source):
         rate_hz = self.sample_rate or chosen.rate_hz
         # Asked for one channel, a sound server mixes left and right.
         channels = self.channels or min(max(demand.channels, 2), chosen.channels)
-        blocks = _Blocks()
+        blocks = BlockQueue()
         try:
             stream = driver.InputStream(
                 device=chosen.index,
@@ -76,7 +76,7 @@ class SoundCard(Source):
         return [Device(_describe(one), {"device": stable_name(one, inputs)}) for one in inputs]
 
 
-class _Blocks:
+class BlockQueue:
     """Carries blocks out of PortAudio's thread, each marked if samples were lost before it."""
 
     def __init__(self) -> None:

@@ -1,15 +1,11 @@
-import os
-from pathlib import Path
-
 import pytest
+from hypothesis import settings
 
-for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-    os.environ[variable] = "1"
+from monitor.threads import use_one_thread
+from rigs.data import DATA, NO_DATA
+from rigs.processes import missing
 
-from hypothesis import settings  # noqa: E402
-
-from tests.rigs.processes import missing  # noqa: E402
-
+use_one_thread()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -17,8 +13,6 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings."""
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("BEARING_MONITOR_DATA", default)).resolve()
-    if not folder.is_dir():
-        missing(f"no recordings in {folder}; set BEARING_MONITOR_DATA")
-    return folder
+    if not DATA.is_dir():
+        missing(NO_DATA)
+    return DATA

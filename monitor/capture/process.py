@@ -13,9 +13,6 @@ from dataclasses import dataclass
 
 from monitor.contract import Demand, Source
 
-_ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 _PIPE_BYTES = 2**20
 
 
@@ -69,7 +66,6 @@ def _start(lifeline: int) -> "subprocess.Popen[bytes]":
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # FFmpeg prints URLs, passwords and all
         pass_fds=[lifeline],
-        env=os.environ | _ONE_THREAD,
         start_new_session=True,
     )
     # When the lifeline's other end closes, as it does however this process dies, the kernel kills

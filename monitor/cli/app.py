@@ -1,7 +1,6 @@
 """The entry point: finds the command, and turns bad input into a message."""
 
 import io
-import os
 import sys
 from importlib import import_module, metadata
 from typing import Annotated
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from monitor.errors import InputError
+from monitor.threads import use_one_thread
 
 # A command is the function or group of its name in this module of `monitor.cli`.
 COMMANDS = {
@@ -58,10 +58,7 @@ def build(names: list[str]) -> typer.Typer:
 
 
 def main() -> None:
-    # The libraries read these as they load. The work is too small to gain from their thread
-    # pools, and one thread makes training repeatable.
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ[variable] = "1"
+    use_one_thread()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash an ASCII terminal
     try:

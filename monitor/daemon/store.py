@@ -82,14 +82,14 @@ class Store:
 
     async def settled(self) -> None:
         """Wait until all changes so far are written, or the disk has refused or stalled."""
-        await asyncio.wait([asyncio.create_task(self._flush())], timeout=PATIENCE_S)
+        await asyncio.wait([asyncio.create_task(self.flush())], timeout=PATIENCE_S)
 
     async def run(self) -> None:
         while True:
             await within(self._changed, RETRY_S)
-            await asyncio.shield(self._flush())
+            await asyncio.shield(self.flush())
 
-    async def _flush(self) -> None:
+    async def flush(self) -> None:
         async with self._writing:
             self._changed.clear()
             if not self._unwritten:

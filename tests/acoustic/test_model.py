@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from benchmarks import acoustic_trials as trials
 from monitor.acoustic.augment import mixed
 from monitor.acoustic.features import ALL_LAYERS
 from monitor.acoustic.training import train
@@ -16,6 +15,7 @@ from monitor.learning.model import Example
 from monitor.learning.model_file import load_model, save_model
 from monitor.records import Window
 from plugins.simulator.sound import BearingSound
+from rigs import acoustic_trials as trials
 
 
 def simulated(fault, count, seed=0, rate_hz=20_000):

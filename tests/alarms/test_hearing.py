@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.alarm_bench import MICROPHONE, Bench
 from monitor.errors import InputError
 from monitor.records import RATE_HZ, Prediction
 from plugins.simulator.sound import BearingSound
+from rigs.bench import MICROPHONE, Bench
 
 BEARING = {"rpm": 1770, "bearing": "6205"}
 SPEED = {"speed": {"topic": "plc/speed"}}

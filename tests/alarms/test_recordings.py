@@ -5,10 +5,10 @@ import copy
 import numpy as np
 import pytest
 
-from benchmarks import alarm_trials as trials
-from benchmarks.alarm_bench import Bench
 from monitor.acoustic.training import train
 from monitor.records import RATE_HZ
+from rigs import alarm_trials as trials
+from rigs.bench import Bench
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.alarm_bench import Bench
 from monitor.contract import Frame
 from monitor.records import Prediction
 from plugins.simulator.heat import housing_frame
+from rigs.bench import Bench
 
 ROI, CORNER = [80, 60, 160, 140], [0, 0, 30, 30]
 RANDOM = np.random.default_rng(0)

@@ -15,7 +15,7 @@ from monitor.capture.frame_files import read_frames
 from monitor.capture.image_files import encode_image
 from monitor.contract import Frame
 from monitor.errors import InputError
-from tests.rigs.processes import program
+from rigs.processes import program
 
 COUNTS = np.random.default_rng(0).integers(0, 65_536, (24, 32), np.uint16)
 COLOUR = np.random.default_rng(1).integers(0, 256, (24, 32, 3), np.uint8)

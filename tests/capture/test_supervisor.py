@@ -10,9 +10,9 @@ import pytest
 from monitor.capture import supervisor
 from monitor.capture.supervisor import Outage
 from monitor.contract import AudioBlock, Frame, Gap
-from tests.rigs.processes import running, wait_for
-from tests.rigs.scripted import ROOT, Scripted, ScriptedRecording
-from tests.rigs.streams import collect, is_alive
+from rigs.processes import running, wait_for
+from rigs.scripted import ROOT, Scripted, ScriptedRecording
+from rigs.streams import collect, is_alive
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +98,7 @@ def test_stopped_child_and_its_own_child_die_with_a_killed_host(tmp_path):
     script = f"subprocess.Popen(['sleep', '100']); Path({str(ready)!r}).touch(); hang()"
     host = (
         "import asyncio; from monitor.capture.supervisor import *; from monitor.contract import *;"
-        "from tests.rigs.scripted import Scripted;"
+        "from rigs.scripted import Scripted;"
         f"asyncio.run(supervise('s', Scripted(script={script!r}), Demand(), print))"
     )
     with running(sys.executable, "-c", host) as process:

@@ -11,8 +11,8 @@ import pytest
 import soundfile
 import soxr
 
-from tests.rigs.processes import cli
-from tests.rigs.training_data import (
+from rigs.processes import cli
+from rigs.training_data import (
     FAULTS,
     Outcome,
     sound,

@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from tests.rigs.training_data import Outcome, succeed, write_pictures, write_sounds
+from rigs.training_data import Outcome, succeed, write_pictures, write_sounds
 
 LABEL = '<b onclick="x">$\\frac$ [red] & co'
 

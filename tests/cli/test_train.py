@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from monitor.learning.model_file import load_model
-from tests.rigs.processes import program
-from tests.rigs.training_data import (
+from rigs.processes import program
+from rigs.training_data import (
     FAULTS,
     Outcome,
     housing,

@@ -17,7 +17,7 @@ def opened(folder):
 
 
 def settle(store):
-    asyncio.run(store._flush())
+    asyncio.run(store.flush())
 
 
 @given(st.lists(st.tuples(st.text(max_size=2), st.none() | st.binary(), st.booleans()), max_size=6))

@@ -2,7 +2,7 @@ import threading
 from functools import partial
 
 from monitor.daemon.worker import Worker
-from tests.rigs.processes import wait_for
+from rigs.processes import wait_for
 
 
 def test_overload_sheds_the_oldest_takes_turns_and_lets_urgent_jobs_pass():

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import soundfile
 
-from benchmarks.alarm_trials import FAULT_APPEARS_S, looped, run_to_failure
 from monitor.records import RATE_HZ
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.processes import cli, wait_for
+from rigs.alarm_trials import FAULT_APPEARS_S, looped, run_to_failure
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.processes import cli, wait_for
 
 
 def tables(path, *, learn_s, raise_s, clear_s=900):

@@ -1,17 +1,16 @@
 """A full, read-only or corrupt disk, and a clock that steps."""
 
 import subprocess
-import sys
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.plant import simulated
-from tests.rigs.processes import COMMAND, missing, running, wait_for
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.plant import simulated
+from rigs.processes import COMMAND, missing, running, wait_for
 
 
 def alarms(subscriber):
@@ -76,14 +75,11 @@ def test_a_corrupt_state_file_is_kept_and_alarms_go_on(tmp_path):
 
 
 def test_a_clock_stepped_a_year_either_way_changes_only_the_dates(tmp_path):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
     (step := tmp_path / "step").write_text("+0")
     env = {
-        "LD_PRELOAD": str(library or missing("libfaketime is not installed")),
         "FAKETIME_TIMESTAMP_FILE": str(step),
         "FAKETIME_CACHE_DURATION": "0",
         "FAKETIME_NO_CACHE": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
 
     def days_ahead(payload):
@@ -98,12 +94,8 @@ def test_a_clock_stepped_a_year_either_way_changes_only_the_dates(tmp_path):
 
     tables = simulated("pump", fault_after_s=20) + simulated("fan")
     with Broker(tmp_path) as broker, Subscriber(broker.port) as subscriber, ExitStack() as stack:
-        daemon = Daemon(tmp_path, tables, broker=broker, env=env)
-        # libfaketime breaks time.sleep, which the sources use. They read no wall clock.
-        start = "import os, monitor.cli.app as app; del os.environ['LD_PRELOAD']; app.main()"
-        daemon.command = [sys.executable, "-c", start]
-        stack.enter_context(daemon)
-        daemon.cli("mute", "fan", "--for", "1h", env=None)
+        daemon = stack.enter_context(Daemon(tmp_path, tables, broker=broker).fake_clock(**env))
+        daemon.cli("mute", "fan", "--for", "1h")
         wait_for(lambda: subscriber.payloads("pump/acoustic"))
         step_to(365)
         wait_for(lambda: subscriber.state("pump")["state"] == "ok")

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.plant import simulated
-from tests.rigs.processes import program, wait_for
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.plant import simulated
+from rigs.processes import program, wait_for
 
 PASSWORD, WRONG = "right-s3cret", "wrong-s3cret"
 

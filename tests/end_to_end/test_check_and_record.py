@@ -10,9 +10,9 @@ import soundfile
 from monitor.capture.frame_files import read_frames
 from monitor.contract import Demand
 from plugins.simulator import Simulator
-from tests.rigs.broker import Broker
-from tests.rigs.daemon import Daemon
-from tests.rigs.processes import COMMAND, cli, free_port, running, wait_for
+from rigs.broker import Broker
+from rigs.daemon import Daemon
+from rigs.processes import COMMAND, cli, free_port, running, wait_for
 
 TABLES = """
 [sources.rig]

@@ -8,10 +8,10 @@ import urllib.parse
 import urllib.request
 
 from grafana.generate import OUTPUT, STATES
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.marked_up import ASSET, LABEL, LOCATION, tables
-from tests.rigs.processes import free_port, is_listening, program, running, wait_for
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.marked_up import ASSET, LABEL, LOCATION, tables
+from rigs.processes import free_port, is_listening, program, running, wait_for
 
 # Read as a pattern, the first name would match the second.
 FAULTY, HEALTHY = 'line "1".', 'line "1"b'

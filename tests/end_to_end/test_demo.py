@@ -5,8 +5,8 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
-from tests.rigs.broker import Subscriber
-from tests.rigs.processes import COMMAND, running, wait_for
+from rigs.broker import Subscriber
+from rigs.processes import COMMAND, running, wait_for
 
 ROOT = Path(__file__).parents[2]
 

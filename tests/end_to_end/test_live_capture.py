@@ -17,12 +17,12 @@ import soundfile
 
 from monitor.capture.frame_files import read_frames
 from monitor.capture.listing import entries
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.daq import serving_daq
-from tests.rigs.devices import RtspServer, SoundServer, source_table, write_h264
-from tests.rigs.gige import FakeAx5, isolated
-from tests.rigs.processes import cli, wait_for
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.daq import serving_daq
+from rigs.devices import RtspServer, SoundServer, source_table, write_h264
+from rigs.gige import FakeAx5, isolated
+from rigs.processes import cli, wait_for
 
 WITNESS = """
 [sources.witness]

@@ -6,9 +6,9 @@ import subprocess
 
 import soundfile
 
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.processes import cli, program, wait_for
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.processes import cli, program, wait_for
 
 
 def split_sound(data, folder):

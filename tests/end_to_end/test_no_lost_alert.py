@@ -14,9 +14,9 @@ import soundfile
 from monitor.config.load import load_config
 from monitor.daemon.client import request
 from monitor.daemon.database import read_records
-from tests.rigs.broker import DURABLE, Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.processes import wait_for
+from rigs.broker import DURABLE, Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.processes import wait_for
 
 ROUNDS = int(os.environ.get("BEARING_MONITOR_ROUNDS", "6"))
 ASSETS = ("pump", "fan")

@@ -7,9 +7,9 @@ import signal
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.rigs.daemon import Daemon
-from tests.rigs.marked_up import ASSET, LABEL, LOCATION, tables
-from tests.rigs.processes import program
+from rigs.daemon import Daemon
+from rigs.marked_up import ASSET, LABEL, LOCATION, tables
+from rigs.processes import program
 
 DESKTOP = {"viewport": {"width": 1280, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}

@@ -8,10 +8,10 @@ from pathlib import Path
 import soundfile
 
 from plugins.simulator.sound import BearingSound
-from tests.rigs.broker import Broker, Subscriber
-from tests.rigs.daemon import Daemon
-from tests.rigs.plant import simulated
-from tests.rigs.processes import cli, wait_for
+from rigs.broker import Broker, Subscriber
+from rigs.daemon import Daemon
+from rigs.plant import simulated
+from rigs.processes import cli, wait_for
 
 
 def test_the_example_config_runs_lean_and_alone_without_a_broker(tmp_path):
@@ -87,6 +87,8 @@ def test_operators_acknowledge_mute_and_relearn(tmp_path):
         daemon.cli("unmute", "pump")
         assert daemon.values("asset_muted") == [0]
 
+        # Until the first window after a start, the state without a finding is rightly unknown.
+        wait_for(lambda: status()["latest"])
         assert "pump: learning" in daemon.cli("baseline", "reset", "pump").stdout
         assert "100% learned" in daemon.cli("baseline", "restore", "pump").stdout
         wait_for(lambda: subscriber.payloads("alert", state="learning", previous="alarm"))

@@ -7,11 +7,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.rigs.daemon import Daemon
-from tests.rigs.devices import source_table
-from tests.rigs.processes import wait_for
-from tests.rigs.scripted import ROOT
-from tests.rigs.streams import is_alive
+from rigs.daemon import Daemon
+from rigs.devices import source_table
+from rigs.processes import wait_for
+from rigs.scripted import ROOT
+from rigs.streams import is_alive
 
 
 def test_example_in_the_docs_installs_and_is_monitored(tmp_path):
@@ -34,7 +34,7 @@ def test_daemon_ends_and_takes_a_hung_driver_with_it(tmp_path, number):
     (package := tmp_path / "scripted-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: scripted\nVersion: 1\n")
     (package / "entry_points.txt").write_text(
-        "[bearing_monitor.sources]\nscripted = tests.rigs.scripted:Scripted\n"
+        "[bearing_monitor.sources]\nscripted = rigs.scripted:Scripted\n"
     )
     script = f"yield sound(); Path({str(tmp_path / 'hung')!r}).touch(); hang()"
     tables = source_table("s", {"plugin": "scripted", "script": script})

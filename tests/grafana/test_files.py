@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from grafana.generate import OUTPUT, render
-from tests.rigs.processes import program
+from rigs.processes import program
 
 HERE = Path(__file__).parent
 PACKAGES = ["@grafana/schema@13.2.3", "typescript@7.1.2"]

@@ -4,7 +4,7 @@ import soundfile
 
 from monitor.errors import InputError
 from monitor.learning.dataset import list_files, load_examples
-from tests.rigs.training_data import sound, write_pictures, write_sounds
+from rigs.training_data import sound, write_pictures, write_sounds
 
 
 def test_labels_conditions_and_time_order_come_from_the_folders(tmp_path):

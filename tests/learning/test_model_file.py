@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from monitor.errors import InputError
 from monitor.learning import model_file
 from monitor.learning.model_file import load_model, save_model
-from tests.rigs.training_data import housing, housing_model
+from rigs.training_data import housing, housing_model
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import pytest
 
 from monitor.config.service import Mqtt
 from monitor.outputs.mqtt import Account, BrokerError, Connection
-from tests.rigs.broker import DURABLE, Broker, Subscriber
-from tests.rigs.processes import wait_for
+from rigs.broker import DURABLE, Broker, Subscriber
+from rigs.processes import wait_for
 
 
 def account(broker):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from monitor.outputs.recent import SOUND_S, TREND_POINTS, Recent, Trend, join
 from monitor.records import RATE_HZ
-from tests.rigs.scenes import SOUND, frame, hear, look
+from rigs.scenes import SOUND, frame, hear, look
 
 
 @given(st.lists(st.integers(1, RATE_HZ), min_size=1, max_size=28))

@@ -2,9 +2,9 @@ import numpy as np
 
 from monitor.contract import Frame, Gap
 from plugins.gige import GigeCamera
-from tests.rigs.gige import FakeAx5, isolated
-from tests.rigs.processes import cli
-from tests.rigs.streams import build, collect, only
+from rigs.gige import FakeAx5, isolated
+from rigs.processes import cli
+from rigs.streams import build, collect, only
 
 
 @isolated

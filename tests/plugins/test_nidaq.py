@@ -4,8 +4,8 @@ import pytest
 from monitor.capture.supervisor import Outage
 from monitor.contract import AudioBlock, Gap
 from plugins.nidaq import NiDaq
-from tests.rigs.daq import RATE_HZ, serving_daq
-from tests.rigs.streams import build, collect, only
+from rigs.daq import RATE_HZ, serving_daq
+from rigs.streams import build, collect, only
 
 
 def test_overrun_is_a_gap_and_a_lost_device_is_reopened():

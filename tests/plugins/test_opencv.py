@@ -12,8 +12,8 @@ import pytest
 from monitor.contract import Demand, Frame, SourceError
 from plugins import usb_camera
 from plugins.opencv import OpenCvCamera
-from tests.rigs.devices import RtspServer, write_h264
-from tests.rigs.streams import collect, only
+from rigs.devices import RtspServer, write_h264
+from rigs.streams import collect, only
 
 
 @pytest.mark.parametrize(

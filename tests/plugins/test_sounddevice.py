@@ -4,10 +4,10 @@ import soundfile
 
 from monitor.contract import AudioBlock, SourceError
 from plugins.sound_inputs import choose, list_inputs, stable_name
-from plugins.sounddevice import SoundCard, _Blocks
-from tests.rigs.devices import SoundServer
-from tests.rigs.processes import cli
-from tests.rigs.streams import build, collect, only
+from plugins.sounddevice import BlockQueue, SoundCard
+from rigs.devices import SoundServer
+from rigs.processes import cli
+from rigs.streams import build, collect, only
 
 CARDS = """\
  0 [PCH            ]: HDA-Intel - HDA Intel PCH
@@ -69,7 +69,7 @@ def test_card_number_is_refused(device):
 
 
 def test_block_after_an_overflow_or_a_full_queue_is_marked():
-    blocks, samples = _Blocks(), np.zeros((1, 1), np.float32)
+    blocks, samples = BlockQueue(), np.zeros((1, 1), np.float32)
     for index in range(100):
         blocks.put(samples, 1, None, index == 1)
     marks = [blocks.get()[1] for _ in range(60)]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.rigs.processes import free_port, missing, program, running, wait_for
-from tests.rigs.unit import FOLDER, settings
+from rigs.processes import free_port, missing, program, running, wait_for
+from rigs.unit import FOLDER, settings
 
 NOBODY = 65534
 # Stands in for a running systemd. Only calls that stay within the scratch root are real.

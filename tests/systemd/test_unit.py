@@ -4,11 +4,11 @@ import subprocess
 import numpy as np
 import soundfile
 
-from tests.rigs.daemon import Daemon
-from tests.rigs.devices import SoundServer
-from tests.rigs.plant import simulated
-from tests.rigs.processes import COMMAND, program, wait_for
-from tests.rigs.unit import UNIT, filtered, forbidden_calls, settings
+from rigs.daemon import Daemon
+from rigs.devices import SoundServer
+from rigs.plant import simulated
+from rigs.processes import COMMAND, program, wait_for
+from rigs.unit import UNIT, filtered, forbidden_calls, settings
 
 
 def analyze(*arguments):

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.thermal_conditions import CONDITIONS, other_scenes
 from monitor.contract import Frame
 from monitor.learning.dataset import load_examples
 from monitor.learning.evaluation import Verdicts, assess
 from monitor.learning.splits import by_time
 from monitor.thermal.training import train
+from rigs.thermal_conditions import CONDITIONS, other_scenes
 
 
 @pytest.fixture(scope="module")

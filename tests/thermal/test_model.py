@@ -10,7 +10,7 @@ from monitor.errors import InputError
 from monitor.thermal.heat import body_grid, heat_map
 from monitor.thermal.training import train
 from monitor.thermal.view import View
-from tests.rigs.training_data import FAULTS, housing, housing_examples, housing_model
+from rigs.training_data import FAULTS, housing, housing_examples, housing_model
 
 REGIONS = {"roi": (80, 60, 160, 140), "reference_roi": (0, 0, 40, 40)}
 

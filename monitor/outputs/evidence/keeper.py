@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 AFTER_S = 2.0
 MAX_WAITING = 128
 PROBLEM_S = 86_400.0
-_CLOSE_S = 1.0
+CLOSE_S = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class EvidenceKeeper:
             self._lengthen(name)
         if self._writer:
             self._jobs.put(None)
-            await asyncio.to_thread(self._writer.join, _CLOSE_S)
+            await asyncio.to_thread(self._writer.join, CLOSE_S)
 
     def _lengthen(self, name: str) -> None:
         timer, job = self._sequels.pop(name)

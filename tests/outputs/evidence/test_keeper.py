@@ -16,7 +16,7 @@ from monitor.outputs.evidence import EvidenceKeeper, keeper
 from monitor.outputs.evidence.shelf import Shelf
 from monitor.outputs.recent import Recent
 from monitor.records import RATE_HZ
-from tests.rigs.scenes import SOUND, alert, board_of, frame, hear, look, view
+from rigs.scenes import SOUND, alert, board_of, frame, hear, look, view
 
 
 def keep(folder, *, asset="pump", settings=None, raised=None, board=None, sensors=True):
@@ -38,7 +38,7 @@ def keep(folder, *, asset="pump", settings=None, raised=None, board=None, sensor
 
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
-    monkeypatch.setattr(keeper, "_CLOSE_S", 60)
+    monkeypatch.setattr(keeper, "CLOSE_S", 60)
 
 
 def test_an_alert_keeps_its_sound_frame_and_picture(tmp_path):
@@ -113,7 +113,7 @@ def test_a_failure_is_not_reported_for_ever(tmp_path, monkeypatch):
 
 def test_a_hung_disk_blocks_neither_alerts_nor_the_stop(tmp_path, monkeypatch):
     board, recent, released = board_of("pump"), Recent(), threading.Event()
-    monkeypatch.setattr(keeper, "_CLOSE_S", 0.1)
+    monkeypatch.setattr(keeper, "CLOSE_S", 0.1)
     monkeypatch.setattr(keeper, "MAX_WAITING", 4)
     monkeypatch.setattr(Shelf, "put", lambda *_, **__: released.wait(60))
 

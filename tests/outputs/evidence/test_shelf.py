@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.outputs.evidence.shelf import RESERVE_BYTES, NoRoom, Shelf, folder_name
-from tests.rigs.scenes import WALL_S, alert
+from rigs.scenes import WALL_S, alert
 
 SIZE = 100_000
 ROOM_FOR_THREE = 3.5 * SIZE

@@ -14,7 +14,7 @@ from monitor.alarms.records import SensorStatus
 from monitor.outputs.page import create_app
 from monitor.outputs.page.guard import MAX_GUESSES
 from monitor.outputs.recent import Recent
-from tests.rigs.scenes import board_of, frame, hear, look, status
+from rigs.scenes import board_of, frame, hear, look, status
 
 FOLDER = "20270115T080000Z_pump_1"
 PATHS = [

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.rigs.processes import free_port, is_listening, program, running, wait_for
+from rigs.processes import free_port, is_listening, program, running, wait_for
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 

@@ -10,7 +10,7 @@ from nidaqmx._stubs import nidaqmx_pb2 as messages
 from nidaqmx._stubs import nidaqmx_pb2_grpc as service
 from nidaqmx.constants import ChannelType
 
-from tests.rigs.processes import free_port
+from rigs.processes import free_port
 
 RATE_HZ = 25_600
 RANGE_V = 5

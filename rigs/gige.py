@@ -8,10 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.rigs.devices import Server
-from tests.rigs.processes import missing, program, running
+from rigs.devices import Server
+from rigs.processes import missing, program, running
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 FEATURES = {
     "TemperatureLinearMode": ("Off", "On"),
     "TemperatureLinearResolution": ("Low", "High"),

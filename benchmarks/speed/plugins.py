@@ -12,14 +12,14 @@ from unittest import mock
 import cv2
 import psutil
 
-from benchmarks import plant
-from benchmarks.plant import Row
+from benchmarks.speed import load
+from benchmarks.speed.load import Row
 from monitor.capture.supervisor import Outage, supervise
 from monitor.config.sources import build_source
 from monitor.contract import Demand
-from tests.rigs.daq import serving_daq
-from tests.rigs.devices import RtspServer, SoundServer, write_h264
-from tests.rigs.gige import FakeAx5
+from rigs.daq import serving_daq
+from rigs.devices import RtspServer, SoundServer, write_h264
+from rigs.gige import FakeAx5
 
 MEASURE_S = 8
 FRAMES = Demand(period_s=9)
@@ -30,11 +30,11 @@ def rows(data: Path) -> Iterator[Row]:
         folder = Path(name)
 
         def replay(channels: int) -> str:
-            path = plant.write_sound(data, folder / "sound.wav", 20, channels)
+            path = load.write_sound(data, folder / "sound.wav", 20, channels)
             return _cost({"plugin": "replay", "path": path}, Demand(channels))
 
         def sound_card(channels: int) -> str:
-            path = plant.write_sound(data, folder / "sound.wav", 30, channels)
+            path = load.write_sound(data, folder / "sound.wav", 30, channels)
             with SoundServer(path, 48_000, channels) as card, mock.patch.dict(os.environ, card.env):
                 card.start()
                 return _cost(card.table, Demand(channels))
@@ -71,10 +71,10 @@ def _cost(table: dict, demand: Demand) -> str:
             pass
         (child,) = set(psutil.Process().children()) - others
         await asyncio.sleep(1)
-        before_s = plant.cpu_s(child.pid)
+        before_s = load.cpu_s(child.pid)
         await asyncio.sleep(MEASURE_S)
-        load = (plant.cpu_s(child.pid) - before_s) / MEASURE_S
-        cost = f"{load:.1%} of a core, {child.memory_full_info().pss / 1e6:.0f} MB"
+        share = (load.cpu_s(child.pid) - before_s) / MEASURE_S
+        cost = f"{share:.1%} of a core, {child.memory_full_info().pss / 1e6:.0f} MB"
         task.cancel()
         await asyncio.wait([task])
         return cost

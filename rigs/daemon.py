@@ -4,11 +4,13 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import urllib.request
+from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.rigs.processes import COMMAND, cli, free_port, is_listening, wait_for
+from rigs.processes import COMMAND, cli, free_port, is_listening, missing, wait_for
 
 
 class Daemon:
@@ -30,6 +32,16 @@ class Daemon:
         if broker:
             self._head += f"[mqtt]\nport = {broker.port}\n{mqtt}\n"
         self.write(tables)
+
+    def fake_clock(self, **variables):
+        """From the next start, libfaketime sets the daemon's wall clock by these variables."""
+        library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+        preload = f"LD_PRELOAD={library or missing('libfaketime is not installed')}"
+        self.env |= variables | {"FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+        # It breaks time.sleep, which the sources use. They read no wall clock.
+        start = "import os, monitor.cli.app as app; del os.environ['LD_PRELOAD']; app.main()"
+        self.command = ["env", preload, sys.executable, "-c", start]
+        return self
 
     def write(self, tables):
         self.config.write_text(self._head + tables)

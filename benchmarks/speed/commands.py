@@ -7,15 +7,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import plant
-from benchmarks.plant import Row
-from tests.rigs.daemon import Daemon
-from tests.rigs.processes import COMMAND, wait_for
+from benchmarks.speed import load
+from benchmarks.speed.load import Row
+from rigs.daemon import Daemon
+from rigs.processes import COMMAND, wait_for
 
 
 def rows(data: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
-        plant.train_models(data, folder := Path(name))
+        load.train_models(data, folder := Path(name))
 
         def cost(*arguments: object) -> str:
             return _cost(folder, *arguments)
@@ -23,12 +23,12 @@ def rows(data: Path) -> Iterator[Row]:
         def both(work: str, small: str, large: str, target: str = "") -> Row:
             return work, f"{small}; {large}", target
 
-        sounds = [plant.write_sound(data, folder / f"{s}.wav", s) for s in (60, 3600)]
+        sounds = [load.write_sound(data, folder / f"{s}.wav", s) for s in (60, 3600)]
         flat = "the same memory"
         costs = [cost("diagnose", "acoustic.npz", sound, "--json") for sound in sounds]
         yield both("`diagnose`, a minute and an hour of 48 kHz sound", *costs, flat)
         for sound in sounds:
-            sound.with_suffix(".toml").write_text(plant.tape(sound) + plant.listener("a", "tape"))
+            sound.with_suffix(".toml").write_text(load.tape(sound) + load.listener("a", "tape"))
         costs = [cost("backtest", "--config", sound.with_suffix(".toml")) for sound in sounds]
         yield both("`backtest` of the same, all analysis on", *costs, flat)
 
@@ -46,7 +46,7 @@ def rows(data: Path) -> Iterator[Row]:
         ]
         yield both("`evaluate --report`, bearing-sound and motor-thermal", *costs)
 
-        tables = plant.tape(sounds[0]) + plant.listener("a", "tape") + plant.simulated_camera("a")
+        tables = load.tape(sounds[0]) + load.listener("a", "tape") + load.simulated_camera("a")
         with Daemon(folder, tables) as daemon:
             wait_for(lambda: daemon.values("sensor_up") == [1, 1])
             config = "--config", daemon.config

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks import plant
-from benchmarks.plant import Row
-from tests.rigs.broker import Broker
-from tests.rigs.daemon import Daemon
-from tests.rigs.devices import RtspServer, SoundServer, source_table, write_h264
-from tests.rigs.processes import cli, wait_for
+from benchmarks.speed import load
+from benchmarks.speed.load import Row
+from rigs.broker import Broker
+from rigs.daemon import Daemon
+from rigs.devices import RtspServer, SoundServer, source_table, write_h264
+from rigs.processes import cli, wait_for
 
 WARM_UP_S, MEASURE_S = 15, 40
 CHANNELS = (64, 128, 192, 256, 320, 384, 512, 768)
@@ -21,7 +21,7 @@ CHANNELS = (64, 128, 192, 256, 320, 384, 512, 768)
 
 def rows(data: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name, Broker(folder := Path(name)) as broker:
-        plant.train_models(data, folder)
+        load.train_models(data, folder)
         yield _small_box(data, folder, broker)
         for channels in CHANNELS:
             row, saturated = _line(data, folder, broker, channels)
@@ -33,7 +33,7 @@ def rows(data: Path) -> Iterator[Row]:
 def _small_box(data: Path, folder: Path, broker: Broker) -> Row:
     frames = [cv2.imread(str(file)) for file in sorted((data / "motor-thermal/healthy").iterdir())]
     cli("train", "thermal", data / "motor-thermal", "--out", folder / "video.npz")
-    sound = plant.write_sound(data, folder / "one.wav", WARM_UP_S + MEASURE_S + 30)
+    sound = load.write_sound(data, folder / "one.wav", WARM_UP_S + MEASURE_S + 30)
     with (
         SoundServer(sound, 48_000) as microphone,
         RtspServer(write_h264(folder / "cam.mkv", frames, rate=9), folder) as camera,
@@ -41,44 +41,44 @@ def _small_box(data: Path, folder: Path, broker: Broker) -> Row:
         microphone.start()
         camera.start()
         tables = source_table("mic", microphone.table) + source_table("cam", camera.table)
-        tables += plant.listener("pump", "mic")
+        tables += load.listener("pump", "mic")
         tables += '[assets.pump.thermal]\nsource = "cam"\nmodel = "video.npz"\n'
         start_s = time.monotonic()
         with Daemon(folder, tables, broker=broker, env=microphone.env) as daemon:
             ready_s, pid = time.monotonic() - start_s, daemon.process.pid
             time.sleep(WARM_UP_S)
-            before_s = plant.cpu_s(pid)
+            before_s = load.cpu_s(pid)
             time.sleep(MEASURE_S)
-            load = (plant.cpu_s(pid) - before_s) / MEASURE_S
-            pss_mb = sum(each.memory_full_info().pss for each in plant.family(pid)) / 1e6
+            share = (load.cpu_s(pid) - before_s) / MEASURE_S
+            pss_mb = sum(each.memory_full_info().pss for each in load.family(pid)) / 1e6
             assert daemon.values("sensor_up") == [1, 1]
     return (
         "One microphone (PortAudio) and one camera (RTSP, 9 frames a second), all analysis on",
-        f"{load:.1%} of a core, {pss_mb:.0f} MB, ready in {ready_s:.1f} s",
+        f"{share:.1%} of a core, {pss_mb:.0f} MB, ready in {ready_s:.1f} s",
         "under 5%, 250 MB and 3 s",
     )
 
 
 def _line(data: Path, folder: Path, broker: Broker, channels: int) -> tuple[Row, bool]:
-    tables = plant.tape(plant.write_sound(data, folder / "line.wav", 30, channels))
-    tables += "".join(plant.listener(f"a{n}", "tape", n + 1) for n in range(channels))
-    tables += "".join(plant.simulated_camera(f"a{n}") for n in range(4))
+    tables = load.tape(load.write_sound(data, folder / "line.wav", 30, channels))
+    tables += "".join(load.listener(f"a{n}", "tape", n + 1) for n in range(channels))
+    tables += "".join(load.simulated_camera(f"a{n}") for n in range(4))
     (folder / "state/state.db").unlink(missing_ok=True)
     with Daemon(folder, tables, broker=broker) as daemon:
         pid = daemon.process.pid
         time.sleep(WARM_UP_S)
-        first, before_s = daemon.scrape(), plant.cpu_s(pid)
+        first, before_s = daemon.scrape(), load.cpu_s(pid)
         for _ in range(MEASURE_S // 10):  # as Prometheus would
             time.sleep(10)
             last = daemon.scrape()
-        load = (plant.cpu_s(pid) - before_s) / MEASURE_S
+        share = (load.cpu_s(pid) - before_s) / MEASURE_S
         dropped = daemon.values("dropped_total", queue="windows")[0]
         latencies = {
             bound: count - _buckets(first)[bound] for bound, count in _buckets(last).items()
         }
         measured = (
             f"{dropped:.0f} windows dropped; {latencies['0.1'] / latencies['+Inf']:.1%} of "
-            f"{latencies['+Inf']:.0f} within 100 ms; {load:.0%} of a core"
+            f"{latencies['+Inf']:.0f} within 100 ms; {share:.0%} of a core"
         )
         if dropped:
             counts = daemon.values("diagnoses_total", sensor="acoustic", label="healthy")

@@ -9,7 +9,7 @@ import soxr
 import tifffile
 
 from plugins.simulator.heat import housing_frame
-from tests.rigs.processes import cli
+from rigs.processes import cli
 
 Row = tuple[str, str, str]
 ROI, REFERENCE_ROI = [80, 60, 160, 140], [0, 0, 40, 40]

@@ -8,10 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import acoustic_peers as peers
-from benchmarks import acoustic_trials as trials
-from benchmarks.accuracy_table import table
-from benchmarks.acoustic_trials import Trial
-from benchmarks.left_out import OUTCOMES, left_out
+from benchmarks.accuracy.left_out import OUTCOMES, left_out
+from benchmarks.accuracy.table import table
 from monitor.acoustic.augment import Augmenter, Copy
 from monitor.acoustic.corpus import Corpus, gather
 from monitor.acoustic.features import ALL_LAYERS, WIDTHS, measure
@@ -22,6 +20,8 @@ from monitor.acoustic.words import LAYERS, describe
 from monitor.learning.dataset import load_examples
 from monitor.learning.evaluation import Verdicts
 from monitor.records import HEALTHY, Prediction, Window
+from rigs import acoustic_trials as trials
+from rigs.acoustic_trials import Trial
 
 Said = Iterator[tuple[str, str, list[Prediction]]]
 """A method, a column, and the predictions for that column's tests."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from monitor.contract import AudioBlock, Frame, Gap, Source, SourceError
 
-ROOT = str(Path(__file__).parents[2])
+ROOT = str(Path(__file__).parents[1])
 
 
 def sound(channels=1):

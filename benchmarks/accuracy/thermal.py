@@ -9,9 +9,8 @@ import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks import thermal_peers as peers
-from benchmarks.accuracy_table import Rows, table
-from benchmarks.left_out import OUTCOMES, left_out
-from benchmarks.thermal_conditions import CONDITIONS, other_scenes, overheated
+from benchmarks.accuracy.left_out import OUTCOMES, left_out
+from benchmarks.accuracy.table import Rows, table
 from monitor.contract import Frame
 from monitor.learning.bls import Design
 from monitor.learning.dataset import load_examples
@@ -25,6 +24,7 @@ from monitor.thermal.glcm import texture
 from monitor.thermal.model import ThermalModel
 from monitor.thermal.preprocessing import segment, to_grey
 from monitor.thermal.training import FOLDS, RECIPES, train
+from rigs.thermal_conditions import CONDITIONS, other_scenes, overheated
 
 Examples = Sequence[Example[Frame]]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from benchmarks.accuracy_table import Rows
+from benchmarks.accuracy.table import Rows
 from monitor.learning.model import Example, Model
 from monitor.records import HEALTHY
 

@@ -3,16 +3,10 @@
 import argparse
 import os
 from importlib import import_module
-from pathlib import Path
 
-PARTS = {
-    "acoustic": "acoustic_speed",
-    "thermal": "thermal_speed",
-    "commands": "command_speed",
-    "plugins": "plugin_speed",
-    "daemon": "daemon_speed",
-    "soak": "soak",
-}
+from rigs.data import DATA
+
+PARTS = ("acoustic", "thermal", "commands", "plugins", "daemon", "soak")
 
 
 def main() -> None:
@@ -21,13 +15,10 @@ def main() -> None:
     parts = parser.parse_args().parts or [part for part in PARTS if part != "soak"]
     if not set(parts) <= set(PARTS):
         parser.error(f"choose from {', '.join(PARTS)}")
-    for variable in ("OPENBLAS", "OMP", "NUMBA"):
-        os.environ[f"{variable}_NUM_THREADS"] = "1"
-    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-    data = Path(os.environ.get("BEARING_MONITOR_DATA", "../shared/data")).resolve()
+    os.environ["NUMBA_NUM_THREADS"] = "1"  # for the peer, librosa
     print("| Work | Measured | Target |\n|---|---|---|")
     for part in parts:
-        for row in import_module(f"benchmarks.{PARTS[part]}").rows(data):
+        for row in import_module(f"benchmarks.speed.{part}").rows(DATA):
             print(f"| {' | '.join(row)} |", flush=True)
 
 

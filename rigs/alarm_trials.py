@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.alarm_bench import Bench, as_window
 from monitor.capture.audio_files import read_windows
 from monitor.capture.frame_files import read_frames
 from monitor.capture.listing import recordings_in
@@ -14,6 +13,7 @@ from monitor.learning.model import Example
 from monitor.records import RATE_HZ
 from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
+from rigs.bench import Bench, as_window
 
 IMS = {
     "rpm": 2000,
@@ -111,7 +111,7 @@ def other_rig(data):
     results = []
     for path in sorted((data / "bearing-vibration").glob("*_race/*/*.flac")):
         label, speed = path.parts[-3:-1]
-        healthy = seconds_of(path.parents[2] / "healthy" / speed / "recording.flac")
+        healthy = seconds_of(path.parents[1] / "healthy" / speed / "recording.flac")
         bench = Bench(learn_s=20, rpm=int(speed.removesuffix("rpm")), bearing="6205")
         results.append((label, bench.hear(looped(healthy, 30)).hear(looped(seconds_of(path), 45))))
     return results

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 COMMAND = Path(sys.executable).with_name("bearing-monitor")
-TOOLS = Path(__file__).parents[2] / ".tools"
+TOOLS = Path(__file__).parents[1] / ".tools"
 
 
 def missing(reason):

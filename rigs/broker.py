@@ -8,7 +8,7 @@ import uuid
 
 from paho.mqtt import client as paho
 
-from tests.rigs.processes import free_port, is_listening, program, wait_for
+from rigs.processes import free_port, is_listening, program, wait_for
 
 DURABLE = """allow_anonymous true
 persistence true

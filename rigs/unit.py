@@ -5,9 +5,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.rigs.processes import program
+from rigs.processes import program
 
-FOLDER = Path(__file__).parents[2] / "systemd"
+FOLDER = Path(__file__).parents[1] / "systemd"
 UNIT = FOLDER / "bearing-monitor.service"
 
 

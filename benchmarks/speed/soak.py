@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks import plant
-from benchmarks.plant import Row
+from benchmarks.speed import load
+from benchmarks.speed.load import Row
 from monitor.capture.intake import HealthChange, Reading
 from monitor.config.assets import Asset
 from monitor.daemon.analysis import Analysis, Result
@@ -23,9 +23,9 @@ from monitor.outputs.board import Board
 from monitor.records import RATE_HZ, Moment, Window
 from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
-from tests.rigs.broker import Broker
-from tests.rigs.daemon import Daemon
-from tests.rigs.processes import wait_for
+from rigs.broker import Broker
+from rigs.daemon import Daemon
+from rigs.processes import wait_for
 
 WINDOWS = int(os.environ.get("BEARING_MONITOR_WINDOWS", "1000000"))
 CHANNELS, HOP_S = 28, 0.05
@@ -41,10 +41,10 @@ def rows(data: Path) -> Iterator[Row]:
 
 
 def _soak(data: Path, folder: Path) -> Iterator[Row]:
-    plant.train_models(data, folder)
-    tables = plant.tape(plant.write_sound(data, folder / "line.wav", 60, CHANNELS))
-    tables += "".join(plant.listener(f"a{n}", "tape", n + 1, HOP_S) for n in range(CHANNELS))
-    tables += plant.simulated_camera("a0") + plant.simulated_camera("a1")
+    load.train_models(data, folder)
+    tables = load.tape(load.write_sound(data, folder / "line.wav", 60, CHANNELS))
+    tables += "".join(load.listener(f"a{n}", "tape", n + 1, HOP_S) for n in range(CHANNELS))
+    tables += load.simulated_camera("a0") + load.simulated_camera("a1")
     chance, samples, faults = random.Random(0), [], 0
     deadline_s = time.monotonic() + LIMIT_S
     with Broker(folder) as broker, Daemon(folder, tables, broker=broker) as daemon:
@@ -86,7 +86,7 @@ async def _daily_writes(folder: Path) -> Row:
     """Three simulated days of one asset, through the daemon's analysis and store."""
     results: list[Result] = []
     store, analysis = Store(folder, Board("soak", spectrum=None)), Analysis(results.append)
-    tables = {"acoustic": {"source": "s", "hop_s": 9}, "thermal": {"source": "s", "roi": plant.ROI}}
+    tables = {"acoustic": {"source": "s", "hop_s": 9}, "thermal": {"source": "s", "roi": load.ROI}}
     analysis.configure({"a": Asset(rpm=1770, bearing="6205", **tables)}, {}, {}, Moment(0, 0))
     for sensor in tables:
         analysis.handle(HealthChange("a", sensor, "ok", "", Moment(0, 0)))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import alarm_trials as trials
-from benchmarks.alarm_bench import Bench, as_window
 from monitor.acoustic.training import train
 from monitor.records import RATE_HZ
+from rigs import alarm_trials as trials
+from rigs.bench import Bench, as_window
 
 
 def timeline(bench, start_s=0, unit_s=1):

@@ -4,9 +4,8 @@ A plugin opens a device and yields data. The host owns retries, deadlines, pacin
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -102,12 +101,3 @@ class Source(ABC):
     def discover(cls, *, network: bool) -> list[Device]:
         """List what could be opened. Send nothing to the network unless `network` is true."""
         return []
-
-
-def read_recordings(
-    paths: Sequence[Path], demand: Demand, *, kelvin_per_count: float | None = None
-) -> Iterator[AudioBlock | Frame]:
-    """Decode files and folders one after another, exactly as `diagnose` and `train` do."""
-    from monitor.capture.recordings import play  # keeps decoders out of other plugins' processes
-
-    return play(paths, demand, kelvin_per_count=kelvin_per_count)

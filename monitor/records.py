@@ -15,6 +15,7 @@ ZERO_C = 273.15
 HEALTHY = "healthy"
 
 Health = Literal["ok", "degraded", "failed"]
+Sensor = Literal["acoustic", "thermal", "ambient", "speed"]
 Preset = Literal["default", "paper"]
 Region = tuple[int, int, int, int]
 """x, y, width and height in pixels."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from monitor.alarms.asset import AssetMonitor
 from monitor.config.assets import Asset
-from monitor.daemon.baselines import pack, unpack
 from monitor.records import RATE_HZ, Moment, Window
+from monitor.storage.baselines import pack, unpack
 
 MICROPHONE = {"source": "mic", "hop_s": 1}
 START_WALL_S = 1.8e9

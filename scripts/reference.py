@@ -12,8 +12,8 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 
 from monitor.config.load import Config
-from monitor.config.sources import installed_plugins
 from monitor.outputs.metrics import FAMILIES
+from monitor.registry import registered
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- scripts/reference.py writes all that follows. -->"
@@ -68,8 +68,8 @@ def _plugin_table(name: str, plugin: type) -> Iterator[str]:
 def pages() -> dict[Path, str]:
     """Each page as it should read."""
     config = list(_config_tables(Config, ""))
-    for name, entry in sorted(installed_plugins().items()):
-        if entry.module.startswith("plugins."):
+    for name, entry in sorted(registered("sources").items()):
+        if entry.dist.name == "bearing-monitor":
             config += _plugin_table(name, entry.load())
     metrics = ["\n| Name after `bearing_monitor_` | Labels | Meaning |\n|---|---|---|"]
     for name, (labels, meaning) in FAMILIES.items():

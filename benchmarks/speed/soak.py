@@ -15,12 +15,12 @@ import psutil
 
 from benchmarks.speed import load
 from benchmarks.speed.load import Row
-from monitor.capture.intake import HealthChange, Reading
+from monitor.capture.intake import HealthChange, Observation
 from monitor.config.assets import Asset
 from monitor.daemon.analysis import Analysis, Result
-from monitor.daemon.store import Store
 from monitor.outputs.board import Board
 from monitor.records import RATE_HZ, Moment, Window
+from monitor.storage.store import Store
 from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
 from rigs.broker import Broker
@@ -95,8 +95,8 @@ async def _daily_writes(folder: Path) -> Row:
         before = psutil.Process().io_counters().write_bytes
         for time_s in range(day * 86_400, (day + 1) * 86_400, 9):
             at, window = Moment(time_s, time_s), Window(sound.render(RATE_HZ, rpm=1770), 0, RATE_HZ)
-            analysis.handle(Reading("a", "acoustic", window, at, 0))
-            analysis.handle(Reading("a", "thermal", housing_frame(noise), at, 0))
+            analysis.handle(Observation("a", "acoustic", window, at, 0))
+            analysis.handle(Observation("a", "thermal", housing_frame(noise), at, 0))
             analysis.tick(at)
             for result in results:
                 for kind, record in result.saved.items():

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from scipy import fft
 
 from monitor.acoustic.noises import filtered, gain_curve, made_up_noise
-from monitor.acoustic.spectrum import unit
 from monitor.contract import Samples
+from monitor.dsp.spectrum import unit
 from monitor.records import RATE_HZ
 
 _NOISES = 300

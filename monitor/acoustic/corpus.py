@@ -12,9 +12,9 @@ from monitor.acoustic.augment import Augmenter, Copy
 from monitor.acoustic.clustering import learn_vocabulary
 from monitor.acoustic.codebook import Codebook
 from monitor.acoustic.features import TIMBRE, measure
-from monitor.acoustic.spectrum import as_sampled_at
 from monitor.acoustic.words import Vocabulary, describe
 from monitor.contract import Samples
+from monitor.dsp.spectrum import as_sampled_at
 from monitor.errors import InputError
 from monitor.learning.model import Example, Progress
 from monitor.learning.splits import time_folds

@@ -6,6 +6,7 @@ import numpy as np
 
 from monitor.acoustic.features import ALL_LAYERS
 from monitor.acoustic.vote import Vote
+from monitor.learning.covariance import scatter, shrunk
 from monitor.learning.stages import Classes, Floats
 
 _LEAST_SHRINKAGE = 0.15
@@ -18,24 +19,11 @@ def fit_vote(
     chosen = np.repeat([layer in layers for layer in ALL_LAYERS], widths)
     sparseness = chosen.sum() / (chosen.sum() + len(truth))
     shrinkage = _LEAST_SHRINKAGE + (1 - _LEAST_SHRINKAGE) * sparseness
-    means, covariance = scatter(features[:, chosen], truth, weights, shrinkage)
+    means, covariance = scatter(features[:, chosen], truth, weights)
     centre = np.zeros(len(chosen), np.float32)
     centre[chosen] = means.mean(axis=0)
     offsets, slopes = np.zeros((2, len(means), len(chosen)), np.float32)
     offsets[:, chosen] = means - centre[chosen]
-    slopes[:, chosen] = np.linalg.solve(covariance, offsets[:, chosen].T).T
+    slopes[:, chosen] = np.linalg.solve(shrunk(covariance, shrinkage), offsets[:, chosen].T).T
     starts = np.cumsum([0, *widths[:-1]])
     return Vote(centre, slopes, -np.add.reduceat(slopes * offsets, starts, axis=1) / 2, starts)
-
-
-def scatter(
-    features: Floats, groups: Classes, weights: Floats, shrinkage: float
-) -> tuple[Floats, Floats]:
-    """Each group's mean, and the covariance within groups, shrunk towards its diagonal."""
-    shares = (weights / weights.sum()).astype(np.float32)
-    members = (groups == np.arange(groups.max() + 1)[:, None]) * shares
-    means = members @ features / members.sum(axis=1, keepdims=True)
-    within = (features - means[groups]) * np.sqrt(shares)[:, None]
-    covariance = (within.T @ within).astype(np.float64)
-    diagonal = np.diag(covariance.diagonal() + 1e-6)
-    return means, (1 - shrinkage) * covariance + shrinkage * diagonal

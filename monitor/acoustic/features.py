@@ -3,10 +3,10 @@
 import numpy as np
 
 from monitor.acoustic.rhythm import rhythm
-from monitor.acoustic.spectrum import unit
 from monitor.acoustic.timbre import timbre
 from monitor.acoustic.words import LAYERS
 from monitor.contract import Samples
+from monitor.dsp.spectrum import unit
 
 WIDTHS = {"resonance": 160, "shape": 32, "impacts": 84, "orders": 168}
 ALL_LAYERS = (*WIDTHS, *LAYERS)

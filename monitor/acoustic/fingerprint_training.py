@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from monitor.acoustic.augment import Copy
 from monitor.acoustic.corpus import Corpus, Indices, Rows
-from monitor.acoustic.discriminant import scatter
 from monitor.acoustic.features import LINE_HEIGHTS, TIMBRE
 from monitor.acoustic.fingerprints import Fingerprints
+from monitor.learning.covariance import scatter, shrunk
 from monitor.learning.stages import Floats, balancing_weights
 from monitor.records import HEALTHY
 
@@ -75,7 +75,8 @@ def _fit(corpus: Corpus, modes: Indices, rows: Rows) -> Fingerprints:
     """The fingerprints of these rows, without limits."""
     present, groups = np.unique(modes[rows], return_inverse=True)
     weights = balancing_weights(len(Copy) * groups + corpus.kinds[rows])
-    means, covariance = scatter(corpus.measures[rows, TIMBRE], groups, weights, _SHRINKAGE)
+    means, covariance = scatter(corpus.measures[rows, TIMBRE], groups, weights)
+    covariance = shrunk(covariance, _SHRINKAGE)
     whitening = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)
     background = corpus.noise_timbres.mean(axis=0)
     directions = (means - background) @ whitening

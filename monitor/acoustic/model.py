@@ -3,14 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from monitor.acoustic.codebook import Codebook
 from monitor.acoustic.features import measure
 from monitor.acoustic.image import Image, Points
 from monitor.acoustic.paper import LayeredSearch
-from monitor.acoustic.spectrum import as_sampled_at
 from monitor.acoustic.vote import LayeredVote
 from monitor.acoustic.words import Vocabulary, describe, picture
 from monitor.contract import Kind
+from monitor.dsp.spectrum import as_sampled_at
 from monitor.errors import InputError
 from monitor.learning.model import Arrays
 from monitor.learning.stages import pack, unpack
@@ -73,6 +75,10 @@ class AcousticModel:
             by_class = self.codebook.by_class(distances)
             prediction = self.rule.decide(measure(samples), by_class, self.labels)
         return replace(prediction, familiar=False) if blank else prediction
+
+    def sample(self) -> Window:
+        samples = np.random.default_rng(0).normal(0, 0.1, RATE_HZ).astype(np.float32)
+        return Window(samples, 0, RATE_HZ)
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         settings = {

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from monitor.acoustic.spectrum import unit
 from monitor.contract import Samples
+from monitor.dsp.spectrum import unit
 from monitor.records import RATE_HZ
 
 _TIME_S = np.arange(RATE_HZ, dtype=np.float32) / RATE_HZ

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from monitor.acoustic.lines import Line, envelope_power
-from monitor.acoustic.spectrum import Spectrum
 from monitor.contract import Samples
+from monitor.dsp.envelope import Line, envelope_power
+from monitor.dsp.spectrum import Spectrum
 from monitor.learning.model import Arrays
 
 _AS_STRONGLY = 2.5

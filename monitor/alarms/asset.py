@@ -4,14 +4,12 @@ import math
 from typing import Any
 
 from monitor.alarms import messages
-from monitor.alarms.bands import band_levels
 from monitor.alarms.hearing import Hearing
 from monitor.alarms.policy import Policy
 from monitor.alarms.records import (
     AssetStatus,
     Diagnosis,
     Outcome,
-    Sensor,
     SensorStatus,
     SpectrumView,
 )
@@ -22,9 +20,10 @@ from monitor.alarms.speed import Speed
 from monitor.alarms.votes import CALM_ANOMALY
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Kind
+from monitor.dsp.bands import band_levels
 from monitor.errors import InputError
 from monitor.learning.model import Arrays, Model
-from monitor.records import Health, Moment, Window
+from monitor.records import Health, Moment, Sensor, Window
 
 
 class AssetMonitor:

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.acoustic.bearings import fault_orders
-from monitor.acoustic.lines import BANDS_HZ, SEARCH, TOP_HZ, Envelope, Line
 from monitor.config.assets import Bearing
 from monitor.contract import Samples
+from monitor.dsp.envelope import BANDS_HZ, SEARCH, TOP_HZ, Envelope, Line
+from monitor.dsp.orders import fault_orders
 
 CLEAR_DB = 10.0
 """A line this far above the floor is not chance."""

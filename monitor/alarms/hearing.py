@@ -5,11 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.acoustic.lines import TOP_HZ, Envelope
-from monitor.acoustic.spectrum import Spectrum
 from monitor.alarms import running
 from monitor.alarms.ambient import Ambient
-from monitor.alarms.bands import BANDS, CENTRES_HZ, band_levels
 from monitor.alarms.fault_lines import (
     CLEAR_DB,
     MARKS,
@@ -24,6 +21,9 @@ from monitor.alarms.speed import Speed
 from monitor.alarms.votes import CALM_ANOMALY
 from monitor.config.assets import Asset
 from monitor.contract import Samples
+from monitor.dsp.bands import BANDS, CENTRES_HZ, band_levels
+from monitor.dsp.envelope import TOP_HZ, Envelope
+from monitor.dsp.spectrum import Spectrum
 from monitor.learning.model import Arrays, Model
 from monitor.records import RATE_HZ, Moment, Prediction, Window
 

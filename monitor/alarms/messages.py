@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from monitor.alarms.fault_lines import CLEAR_DB
 from monitor.alarms.findings import Finding, Key
-from monitor.alarms.records import BaselineStatus, Diagnosis, Sensor, SensorStatus, State
+from monitor.alarms.records import BaselineStatus, Diagnosis, SensorStatus, State
 from monitor.alarms.votes import Vote
 from monitor.config.assets import Asset
 from monitor.contract import Kind
+from monitor.records import Sensor
 
 _SENSORS: dict[Sensor, tuple[str, str]] = {
     "acoustic": ("microphone", "Check its cable, power and interface."),

@@ -11,14 +11,14 @@ from typing import Any, get_args
 from monitor.alarms import messages
 from monitor.alarms.findings import Finding, Findings, Key, Severity, severity
 from monitor.alarms.mute import Mute
-from monitor.alarms.records import Alert, AlertKind, Diagnosis, Sensor, SensorStatus, State
+from monitor.alarms.records import Alert, AlertKind, Diagnosis, SensorStatus, State
 from monitor.alarms.sensors import SensorWatch
 from monitor.alarms.tally import Spell
 from monitor.alarms.votes import votes
 from monitor.config.assets import Asset
 from monitor.contract import Kind
 from monitor.errors import InputError
-from monitor.records import Health, Moment
+from monitor.records import Health, Moment, Sensor
 
 STATE_VERSION = 1
 _NO_DATA = SensorStatus(health="failed", reason="no data yet")

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from monitor.contract import Kind, Samples
-from monitor.records import Health, Moment, Prediction
+from monitor.records import Health, Moment, Prediction, Sensor
 
 State = Literal["alarm", "warning", "unknown", "stopped", "learning", "ok"]
-Sensor = Literal["acoustic", "thermal", "ambient", "speed"]
 AlertKind = Literal["machine", "worsening", "sensor", "test"]
 
 

@@ -7,9 +7,9 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.acoustic.spectrum import Spectrum
 from monitor.alarms.records import Diagnosis
 from monitor.contract import Samples
+from monitor.dsp.spectrum import Spectrum
 
 _GONE_DB = 25.0
 """A drop this deep is a stop, whatever is left. A third of the speed is about 12 dB quieter."""

@@ -9,9 +9,9 @@ from monitor.alarms.records import Diagnosis
 from monitor.alarms.sense import Sense
 from monitor.alarms.votes import Cause
 from monitor.alarms.warm_up import WarmUp
+from monitor.baselines.modes import anomalies
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Samples
-from monitor.learning.baseline_modes import anomalies
 from monitor.learning.model import Model
 from monitor.records import Moment
 from monitor.thermal.preprocessing import crop

@@ -7,9 +7,9 @@ import numpy as np
 
 from monitor.alarms.records import BaselineStatus
 from monitor.alarms.votes import Cause
+from monitor.baselines.baseline import Baseline
 from monitor.config.assets import Asset
 from monitor.contract import Samples
-from monitor.learning.baseline import Baseline
 from monitor.learning.model import Arrays, Input, Model, predict_first
 from monitor.records import Prediction
 

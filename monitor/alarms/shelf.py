@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from monitor.alarms.records import Sensor
 from monitor.config.assets import Asset
 from monitor.errors import InputError
 from monitor.learning.model import Arrays
+from monitor.records import Sensor
 
 BASELINE_VERSION = 1
 _FORMER = "-former"

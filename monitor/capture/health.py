@@ -70,6 +70,11 @@ def flat_channels(samples: Samples) -> NDArray[np.bool_]:
     return flat
 
 
+def is_repeat(frame: Frame, last: Frame | None) -> bool:
+    """A live sensor's noise makes every picture differ from the last."""
+    return last is not None and np.array_equal(frame.pixels, last.pixels)
+
+
 def is_one_colour(frame: Frame) -> bool:
     """A few pixels clear nearly every frame, so the whole is seldom read."""
     sparse = frame.pixels[::4, ::4]

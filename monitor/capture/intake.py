@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from monitor.alarms.records import Sensor
 from monitor.capture import health
 from monitor.capture.windows import Tap, Windower
 from monitor.config.assets import Microphone, Thermal
 from monitor.config.load import Config
 from monitor.contract import AudioBlock, Frame, Gap, Item
-from monitor.records import Health, Moment, Window
+from monitor.records import Health, Moment, Sensor, Window
 
 _FLAT = "a flat line or invalid samples"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Observation:
     """A window or frame to analyse."""
 
     asset: str
@@ -38,7 +37,7 @@ class HealthChange:
     at: Moment
 
 
-Event = Reading | HealthChange
+Event = Observation | HealthChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,18 +92,18 @@ class Intake:
     def feed(self, item: Item, at: Moment) -> list[Event]:
         """Take an item that arrived at this moment."""
         if isinstance(item, AudioBlock):
-            readings = self._sound.hear(item, at)
+            observations = self._sound.hear(item, at)
         elif isinstance(item, Frame):
-            readings = self._sight.see(item, at)
+            observations = self._sight.see(item, at)
         else:
-            readings = self._sound.skip(item, at)
+            observations = self._sound.skip(item, at)
             self._sight.skip(item, at)
-        return [*self._changes(at), *readings]
+        return [*self._changes(at), *observations]
 
     def finish(self, at: Moment) -> list[Event]:
         """No more is coming, so give the windows that the resampler still holds."""
-        readings = self._sound.cut(at)
-        return [*self._changes(at), *readings]
+        observations = self._sound.cut(at)
+        return [*self._changes(at), *observations]
 
     def fail(self, reason: str, at: Moment) -> list[Event]:
         events = self.finish(at)
@@ -133,7 +132,7 @@ class _Sound:
         self._latest_s = [-math.inf] * len(listeners)
         self._arrivals: deque[tuple[float, float]] = deque(maxlen=16)
 
-    def hear(self, block: AudioBlock, at: Moment) -> list[Reading]:
+    def hear(self, block: AudioBlock, at: Moment) -> list[Observation]:
         if not self._listeners:
             return []
         samples, count = block.samples, block.samples.shape[1]
@@ -155,23 +154,23 @@ class _Sound:
                 self.watches[index].fail(_FLAT)
             else:
                 self._unusable(int(index), _FLAT, at)
-        return self._readings(windows, at)
+        return self._observations(windows, at)
 
-    def skip(self, gap: Gap, at: Moment) -> list[Reading]:
-        readings = self.cut(at)
+    def skip(self, gap: Gap, at: Moment) -> list[Observation]:
+        observations = self.cut(at)
         for index in range(len(self.watches)):
             self._unusable(index, gap.reason, at)
-        return readings
+        return observations
 
-    def cut(self, at: Moment) -> list[Reading]:
-        return self._readings(self._windower.cut(), at)
+    def cut(self, at: Moment) -> list[Observation]:
+        return self._observations(self._windower.cut(), at)
 
     def _unusable(self, index: int, reason: str, at: Moment) -> None:
         patience_s = health.UNUSABLE_S + self._listeners[index].tap.hop_s
         self.watches[index].unusable(reason, at.time_s, patience_s=patience_s)
 
-    def _readings(self, windows: list[tuple[int, Window]], at: Moment) -> list[Reading]:
-        readings = []
+    def _observations(self, windows: list[tuple[int, Window]], at: Moment) -> list[Observation]:
+        observations = []
         for index, window in windows:
             listener, watch = self._listeners[index], self.watches[index]
             start_s = window.offset_s
@@ -193,8 +192,10 @@ class _Sound:
             ended = Moment(at.time_s - age_s, at.wall_s - age_s)
             arrivals_s = (time_s for end_s, time_s in self._arrivals if end_s > start_s + 0.99999)
             arrived_s = next(arrivals_s, at.time_s)
-            readings.append(Reading(listener.asset, listener.sensor, window, ended, arrived_s))
-        return readings
+            observations.append(
+                Observation(listener.asset, listener.sensor, window, ended, arrived_s)
+            )
+        return observations
 
 
 class _Sight:
@@ -206,8 +207,8 @@ class _Sight:
         self._last: Frame | None = None
         self._changed_s = 0.0
 
-    def see(self, frame: Frame, at: Moment) -> list[Reading]:
-        if self._last is not None and np.array_equal(frame.pixels, self._last.pixels):
+    def see(self, frame: Frame, at: Moment) -> list[Observation]:
+        if health.is_repeat(frame, self._last):
             if at.time_s - self._changed_s >= health.FROZEN_S:
                 for watch in self.watches:
                     if not watch.verdict or watch.verdict[0] != "failed":
@@ -215,7 +216,7 @@ class _Sight:
             return []
         self._last, self._changed_s = frame, at.time_s
         clock_s = at.time_s if self._live else frame.offset_s
-        readings = []
+        observations = []
         for index, (viewer, watch) in enumerate(zip(self._viewers, self.watches, strict=True)):
             table = viewer.table
             regions = [region for region in (table.roi, table.reference_roi) if region]
@@ -231,8 +232,8 @@ class _Sight:
             if clock_s >= self._due_s[index] - slack_s:
                 late = clock_s > self._due_s[index] + slack_s
                 self._due_s[index] = (clock_s if late else self._due_s[index]) + table.period_s
-                readings.append(Reading(viewer.asset, "thermal", frame, at, at.time_s))
-        return readings
+                observations.append(Observation(viewer.asset, "thermal", frame, at, at.time_s))
+        return observations
 
     def skip(self, gap: Gap, at: Moment) -> None:
         for watch in self.watches:

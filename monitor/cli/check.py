@@ -31,14 +31,14 @@ def check(
 
 
 async def _check_all(config: "Config", out: Path) -> int:
-    from monitor.cli.check_lines import Line, source_lines
+    from monitor.cli.check_lines import CheckResult, source_lines
     from monitor.cli.trial import try_source
     from monitor.daemon.models import load_models
     from monitor.outputs.mqtt import probe
 
     failures = 0
 
-    def show(line: Line) -> None:
+    def show(line: CheckResult) -> None:
         nonlocal failures
         failures += line.mark == "FAIL"
         print(f"{line.mark:5} {line.text}", flush=True)
@@ -47,30 +47,34 @@ async def _check_all(config: "Config", out: Path) -> int:
         models = load_models(config)
     except InputError as error:
         models = {}
-        show(Line("FAIL", str(error)))
+        show(CheckResult("FAIL", str(error)))
     # Children that all start at once would starve each other past their deadlines.
     turns = asyncio.Semaphore(4 * (os.cpu_count() or 1))
 
-    async def try_one(source: str) -> list[Line]:
+    async def try_one(source: str) -> list[CheckResult]:
         try:
             async with turns:
                 trial = await try_source(config, source)
         except InputError as error:
-            return [Line("FAIL", f"source {source}: {error}")]
+            return [CheckResult("FAIL", f"source {source}: {error}")]
         return list(source_lines(config, source, trial, models, out))
 
     for task in [asyncio.create_task(try_one(source)) for source in config.used_sources()]:
         for line in await task:
             show(line)
     for source in sorted(config.sources.keys() - config.used_sources()):
-        show(Line("warn", f"source {source}: no asset uses it, so it is not opened"))
+        show(CheckResult("warn", f"source {source}: no asset uses it, so it is not opened"))
     if config.mqtt is None:
-        show(Line("warn", "broker: there is no [mqtt] table, so no alert is published"))
+        show(CheckResult("warn", "broker: there is no [mqtt] table, so no alert is published"))
     else:
         try:
             problem = await probe(config)
         except InputError as error:
             problem = str(error)
         host, port = config.mqtt.address
-        show(Line("FAIL" if problem else "ok", f"broker {host}:{port}: {problem or 'connects'}"))
+        show(
+            CheckResult(
+                "FAIL" if problem else "ok", f"broker {host}:{port}: {problem or 'connects'}"
+            )
+        )
     return failures

@@ -17,12 +17,12 @@ def devices(
 ) -> None:
     """List the microphones and cameras that can be opened, with a config table for each."""
     from monitor.capture.discovery import discover
-    from monitor.config.sources import installed_plugins
+    from monitor.registry import registered
 
     with ThreadPoolExecutor() as pool:
         searches = {
             name: pool.submit(discover, plugin, network=network)
-            for name, plugin in sorted(installed_plugins().items())
+            for name, plugin in sorted(registered("sources").items())
         }
     notes, count = [], 0
     for plugin, search in searches.items():

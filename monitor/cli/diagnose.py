@@ -15,7 +15,7 @@ from monitor.cli import learning_options as options
 from monitor.cli.options import JsonOption
 from monitor.contract import Kind
 from monitor.errors import InputError
-from monitor.learning.dataset import Reading, is_blank
+from monitor.learning.dataset import FileOptions, is_blank
 from monitor.learning.evaluation import UNITS, predict_from
 from monitor.learning.model import Model
 from monitor.learning.model_file import load_with_header
@@ -36,7 +36,7 @@ def diagnose(
     """Diagnose recordings with a model. A bad file is reported, and the rest go on."""
     loaded, header = load_with_header(model)
     kelvin_per_count = kelvin_per_count or header["training"].get("kelvin_per_count")
-    reading = Reading(hop_s, channel, period_s, kelvin_per_count)
+    file_options = FileOptions(hop_s, channel, period_s, kelvin_per_count)
     problems = []
     files = []
     for path in paths:
@@ -49,7 +49,7 @@ def diagnose(
         for done, file in enumerate(files):
             progress("Diagnosing", done, len(files))
             try:
-                verdicts = _verdicts(loaded, file, reading)
+                verdicts = _verdicts(loaded, file, file_options)
                 if as_json:
                     _print_lines(file, verdicts)
                 else:
@@ -71,8 +71,8 @@ def _recordings(path: Path, kind: Kind) -> list[Path]:
     return files
 
 
-def _verdicts(model: Model[Any], file: Path, reading: Reading) -> Verdicts:
-    for data in reading.read(model.kind, file):
+def _verdicts(model: Model[Any], file: Path, file_options: FileOptions) -> Verdicts:
+    for data in file_options.read(model.kind, file):
         prediction = predict_from(file, model, data)
         yield data.offset_s, replace(prediction, familiar=False) if is_blank(data) else prediction
 

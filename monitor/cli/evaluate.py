@@ -10,7 +10,7 @@ import typer
 from monitor.cli import learning_options as options
 from monitor.cli.options import JsonOption
 from monitor.errors import InputError
-from monitor.learning.dataset import Reading
+from monitor.learning.dataset import FileOptions
 from monitor.learning.evaluation import MEANING, Evaluation, SplitName, assess, figure
 
 
@@ -31,14 +31,16 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Train on part of the recordings, and score the rest."""
-    reading = Reading(channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count)
+    file_options = FileOptions(
+        channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count
+    )
     with options.progress_bars() as progress:
         fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)
-        examples = options.load(kind, folder, reading, progress)
+        examples = options.load(kind, folder, file_options, progress)
         evaluation = assess(examples, split, fit, progress)
     print(json.dumps(evaluation.summary(), allow_nan=False) if as_json else _text(evaluation))
     if report is not None:
-        from monitor.learning.report import render
+        from monitor.outputs.reports.evaluation import render
 
         page = render(evaluation, examples, folder.resolve().name)
         try:

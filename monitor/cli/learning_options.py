@@ -13,7 +13,7 @@ import typer
 from monitor.capture.listing import SUFFIXES, entries, recordings_in
 from monitor.contract import Kind
 from monitor.errors import InputError
-from monitor.learning.dataset import Reading, load_examples
+from monitor.learning.dataset import FileOptions, load_examples
 from monitor.learning.evaluation import Trainer
 from monitor.learning.model import Example, Progress
 from monitor.records import Preset, Region
@@ -89,9 +89,11 @@ def trainer(
     )
 
 
-def load(kind: Kind, folder: Path, reading: Reading, progress: Progress) -> list[Example[Any]]:
+def load(
+    kind: Kind, folder: Path, file_options: FileOptions, progress: Progress
+) -> list[Example[Any]]:
     """The data set, with a warning for each folder that may have been meant as a class."""
-    examples = load_examples(kind, folder, reading, progress=progress)
+    examples = load_examples(kind, folder, file_options, progress=progress)
     for place in entries(folder):
         if place.is_dir() and not recordings_in(place, kind):
             print(

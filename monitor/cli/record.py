@@ -16,7 +16,7 @@ from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.errors import InputError
 
 if TYPE_CHECKING:
-    from monitor.capture.takes import Take
+    from monitor.capture.recorder import Recorder
     from monitor.config.assets import Asset
     from monitor.config.load import Config
 
@@ -36,7 +36,7 @@ def record(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Record labelled examples for training. This works while the daemon runs."""
-    from monitor.capture.takes import FrameTake, SoundTake
+    from monitor.capture.recorder import FrameRecorder, SoundRecorder
     from monitor.config.load import load_config
     from monitor.config.problems import suggest
 
@@ -49,18 +49,20 @@ def record(
     if asset not in loaded.assets:
         raise InputError(f"{config}: has no asset {asset!r}. {suggest(asset, loaded.assets)}")
     tables = loaded.assets[asset]
-    takes: dict[str, tuple[str, Take]] = {}
+    recorders: dict[str, tuple[str, Recorder]] = {}
     if sound := tables.acoustic:
-        takes["acoustic"] = sound.source, SoundTake(folder, seconds, sound.channel)
+        recorders["acoustic"] = sound.source, SoundRecorder(folder, seconds, sound.channel)
     if sight := tables.thermal:
         regions = [region for region in (sight.roi, sight.reference_roi) if region]
-        takes["thermal"] = sight.source, FrameTake(folder, seconds, regions)
+        recorders["thermal"] = sight.source, FrameRecorder(folder, seconds, regions)
 
     print(f"Recording {seconds:g} s of {asset}. Ctrl-C stops, and keeps it.", file=sys.stderr)
-    problems = asyncio.run(_record_all(loaded, takes, folder))
-    for kind, (_, take) in takes.items():
-        if take.files:
-            print(f"{kind}: {take.recorded_s:.0f} s in {len(take.files)} file(s) in {folder}")
+    problems = asyncio.run(_record_all(loaded, recorders, folder))
+    for kind, (_, recorder) in recorders.items():
+        if recorder.files:
+            print(
+                f"{kind}: {recorder.recorded_s:.0f} s in {len(recorder.files)} file(s) in {folder}"
+            )
             print(f"  With two labels or more: {_train_command(kind, asset, tables, out)}")
     if problems:
         raise InputError("\n".join(problems))
@@ -86,14 +88,18 @@ def _train_command(kind: str, name: str, asset: "Asset", out: Path) -> str:
 
 
 async def _record_all(
-    config: "Config", takes: dict[str, tuple[str, "Take"]], folder: Path
+    config: "Config", recorders: dict[str, tuple[str, "Recorder"]], folder: Path
 ) -> list[str]:
     """Record each source once, and give what went wrong. One failing does not stop another."""
     tasks = {
         source: asyncio.create_task(
-            _record(config, source, [take for name, take in takes.values() if name == source])
+            _record(
+                config,
+                source,
+                [recorder for name, recorder in recorders.values() if name == source],
+            )
         )
-        for source in dict(takes.values())
+        for source in dict(recorders.values())
     }
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -111,34 +117,34 @@ async def _record_all(
     return problems
 
 
-async def _record(config: "Config", source: str, takes: list["Take"]) -> str | None:
+async def _record(config: "Config", source: str, recorders: list["Recorder"]) -> str | None:
     from monitor.capture.supervisor import Outage
-    from monitor.cli.feed import open_feed
+    from monitor.cli.open_source import open_source
 
     live = config.sources[source].live
     patience_s = PATIENCE_S + (0 if live else config.demand(source).period_s or 0)
-    started_s, waiting = math.inf, takes
+    started_s, waiting = math.inf, recorders
     try:
-        async with open_feed(config, source) as feed, asyncio.timeout(None) as deadline:
+        async with open_source(config, source) as feed, asyncio.timeout(None) as deadline:
             async for item in feed.items:
                 if isinstance(item, Outage):
                     if item.final or deadline.when() is None:
                         return item.reason
                     print(f"{source}: {item.reason} Waiting for it.", file=sys.stderr)
                 started_s = min(started_s, time.monotonic())
-                for take in waiting:
+                for recorder in waiting:
                     if isinstance(item, Outage):
-                        take.trouble = item.reason.rstrip(".")
-                        take.cut()
+                        recorder.trouble = item.reason.rstrip(".")
+                        recorder.cut()
                     else:
-                        take.add(item, time.monotonic())
-                if not (waiting := [take for take in waiting if not take.done]):
+                        recorder.add(item, time.monotonic())
+                if not (waiting := [recorder for recorder in waiting if not recorder.done]):
                     break
-                waiting.sort(key=lambda take: take.useful_s or -math.inf)
+                waiting.sort(key=lambda recorder: recorder.useful_s or -math.inf)
                 deadline.reschedule((waiting[0].useful_s or started_s) + patience_s)
     except TimeoutError:
         return f"no usable data for {patience_s:.0f} s: {waiting[0].trouble}."
     finally:
-        for take in takes:
-            take.cut()
+        for recorder in recorders:
+            recorder.cut()
     return None

@@ -10,7 +10,7 @@ import typer
 
 from monitor.cli import learning_options as options
 from monitor.errors import InputError
-from monitor.learning.dataset import Reading
+from monitor.learning.dataset import FileOptions
 from monitor.learning.evaluation import UNITS, Trainer, assess
 from monitor.learning.model import Example
 from monitor.learning.model_file import save_model
@@ -32,10 +32,12 @@ def train(
     """Train a model on labelled recordings of one machine."""
     if out.is_dir():
         raise InputError(f"{out}: is a folder. Give --out a file, such as {out / kind}.npz.")
-    reading = Reading(channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count)
+    file_options = FileOptions(
+        channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count
+    )
     with options.progress_bars() as progress:
         fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)
-        examples = options.load(kind, folder, reading, progress)
+        examples = options.load(kind, folder, file_options, progress)
         model = fit(examples)
         summary = {
             "examples": dict(Counter(example.label for example in examples)),

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from monitor.capture import health
 from monitor.capture.intake import HealthChange, Intake, plan_for
 from monitor.capture.supervisor import MAX_OPEN_S, Outage
-from monitor.cli.feed import open_feed
+from monitor.cli.open_source import open_source
+from monitor.clock import now
 from monitor.config.load import Config
 from monitor.contract import AudioBlock, Frame, Item
-from monitor.daemon.clock import now
 from monitor.records import Window
 
 LENGTH_S = 2.5
@@ -33,7 +33,7 @@ class Trial:
         if isinstance(item, AudioBlock):
             self.block = item
         elif isinstance(item, Frame):
-            if self.frame is not None and self.frame.pixels.tobytes() != item.pixels.tobytes():
+            if self.frame is not None and not health.is_repeat(item, self.frame):
                 self.frame_changed = True
             self.frame = item
 
@@ -43,7 +43,7 @@ async def try_source(config: Config, source: str) -> Trial:
     plan = plan_for(config, source)
     intake, sensors = Intake(plan), len(plan.listeners) + len(plan.viewers)
     started_s = None
-    async with open_feed(config, source) as feed:
+    async with open_source(config, source) as feed:
         trial = Trial(feed.through_daemon)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(MAX_OPEN_S + (config.demand(source).period_s or 0)) as limit:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from monitor.acoustic.bearings import look_up
+from monitor.config.catalogue import look_up
 from monitor.config.section import ConfigPath, Positive, Section
 
 _Corner = Annotated[int, Field(ge=0)]
@@ -97,7 +97,7 @@ class Speed(Section):
     """The speed counts as lost when nothing arrives for this long."""
 
 
-class Baseline(Section):
+class BaselineSettings(Section):
     learn_s: Positive = 86_400
     """The running time to learn from. The default covers every shift."""
 
@@ -145,7 +145,7 @@ class Asset(Section):
     ambient: Microphone | None = None
     thermal: Thermal | None = None
     speed: Speed | None = None
-    baseline: Baseline = Baseline()
+    baseline: BaselineSettings = BaselineSettings()
     alerts: Alerts = Alerts()
 
     @model_validator(mode="after")

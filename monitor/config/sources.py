@@ -1,8 +1,6 @@
 """Finding plugins, and building sources from the `[sources.NAME]` tables."""
 
 import dataclasses
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +9,19 @@ from pydantic import TypeAdapter, ValidationError
 from monitor.config.problems import explain, suggest
 from monitor.contract import Source
 from monitor.errors import InputError
-
-
-@cache
-def installed_plugins() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group="bearing_monitor.sources")}
+from monitor.registry import registered
 
 
 def build_source(name: str, table: dict[str, Any], folder: Path) -> Source:
     """Check a table against its plugin's fields. Nothing is opened."""
     settings = dict(table)
     plugin = settings.pop("plugin", None)
-    if not isinstance(plugin, str) or plugin not in installed_plugins():
+    if not isinstance(plugin, str) or plugin not in registered("sources"):
         cause = "is missing" if plugin is None else "no such plugin is installed"
-        advice = suggest(str(plugin or ""), installed_plugins())
+        advice = suggest(str(plugin or ""), registered("sources"))
         raise InputError(f"sources.{name}.plugin: {cause}. {advice}")
     try:
-        kind = installed_plugins()[plugin].load()
+        kind = registered("sources")[plugin].load()
     except Exception as error:
         raise InputError(f"sources.{name}.plugin: {plugin} does not load ({error}).") from None
     if not (isinstance(kind, type) and issubclass(kind, Source)):

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from monitor.alarms.asset import AssetMonitor
-from monitor.alarms.records import AssetStatus, Outcome, Sensor, SpectrumView
-from monitor.capture.intake import Event, HealthChange, Reading
+from monitor.alarms.records import AssetStatus, Outcome, SpectrumView
+from monitor.capture.intake import Event, HealthChange, Observation
 from monitor.config.assets import Asset
 from monitor.contract import Frame
-from monitor.daemon.baselines import pack, unpack
 from monitor.daemon.models import Models, are_equal
 from monitor.errors import InputError
-from monitor.records import Moment
+from monitor.records import Moment, Sensor
+from monitor.storage.baselines import pack, unpack
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Result:
     saved: Saved
     damaged: tuple[str, ...] = ()
     view: SpectrumView | None = None
-    reading: Reading | None = None
+    reading: Observation | None = None
 
 
 class Analysis:
@@ -129,7 +129,7 @@ class Analysis:
             )
         )
 
-    def _analyse(self, monitor: AssetMonitor, reading: Reading) -> None:
+    def _analyse(self, monitor: AssetMonitor, reading: Observation) -> None:
         asset, sensor, data, at = reading.asset, reading.sensor, reading.data, reading.at
         try:
             if isinstance(data, Frame):
@@ -179,7 +179,7 @@ class Analysis:
         outcome: Outcome,
         at: Moment,
         *,
-        reading: Reading | None = None,
+        reading: Observation | None = None,
         damaged: tuple[str, ...] = (),
     ) -> None:
         config, monitor = self._assets[asset]

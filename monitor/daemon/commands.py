@@ -8,16 +8,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from monitor.alarms.records import Alert
+from monitor.clock import now
 from monitor.config.problems import suggest
 from monitor.daemon.analysis import Action, Analysis
-from monitor.daemon.clock import now
 from monitor.daemon.dispatch import Dispatcher
-from monitor.daemon.outbox import Outbox
-from monitor.daemon.store import Store
 from monitor.daemon.worker import Worker
 from monitor.errors import InputError
 from monitor.outputs import payloads
 from monitor.outputs.board import Board
+from monitor.storage.outbox import Outbox
+from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 

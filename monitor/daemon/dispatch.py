@@ -7,13 +7,13 @@ import uuid
 from monitor.alarms.records import Alert, Diagnosis, SpectrumView
 from monitor.config.load import Config
 from monitor.daemon.analysis import Result
-from monitor.daemon.outbox import Outbox
 from monitor.daemon.publisher import Publisher
-from monitor.daemon.store import Store
 from monitor.outputs import payloads
 from monitor.outputs.board import RECENT_ALERTS, AssetEntry, Board
 from monitor.outputs.evidence import EvidenceKeeper
 from monitor.outputs.recent import Recent
+from monitor.storage.outbox import Outbox
+from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from functools import partial
 
 from monitor.capture.intake import HealthChange, Intake, Plan, plan_for
 from monitor.capture.supervisor import Outage, supervise
+from monitor.clock import now
 from monitor.config.load import Config
 from monitor.contract import Frame, Gap, Item
 from monitor.daemon.analysis import Analysis
 from monitor.daemon.client import fingerprint
-from monitor.daemon.clock import now
 from monitor.daemon.worker import Worker
 from monitor.outputs.board import Board
 from monitor.outputs.recent import Recent

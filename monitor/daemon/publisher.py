@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from monitor.daemon.clock import within
-from monitor.daemon.outbox import Outbox, Queued
+from monitor.clock import within
 from monitor.daemon.speed import SpeedFeed
 from monitor.outputs.board import Board
 from monitor.outputs.mqtt import Account, BrokerError, Connection
 from monitor.outputs.payloads import Payload, encode
+from monitor.storage.outbox import Outbox, Queued
 
 MAX_RETRY_S = 15.0
 REFUSED_RETRY_S = 10.0

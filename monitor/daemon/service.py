@@ -13,25 +13,25 @@ from pathlib import Path
 
 from monitor.alarms.records import SpectrumView
 from monitor.capture.intake import Plan
+from monitor.clock import StepWatch, now
 from monitor.config.load import Config, load_config
 from monitor.daemon.analysis import Action, Analysis, Result
-from monitor.daemon.clock import StepWatch, now
 from monitor.daemon.commands import Commands
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
 from monitor.daemon.feeds import Feed, Feeds
 from monitor.daemon.listeners import listening, metrics_app
 from monitor.daemon.models import Models, load_models
-from monitor.daemon.outbox import Outbox
 from monitor.daemon.publisher import Publisher
 from monitor.daemon.speed import SpeedFeed
-from monitor.daemon.store import Store
 from monitor.daemon.systemd import notify
 from monitor.daemon.worker import Worker
 from monitor.errors import InputError
 from monitor.outputs.board import Board
 from monitor.outputs.mqtt import Account, load_account
 from monitor.outputs.page import create_app
+from monitor.storage.outbox import Outbox
+from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable, Mapping
 
+from monitor.clock import now
 from monitor.config.assets import Asset, Speed
 from monitor.daemon.analysis import Action
-from monitor.daemon.clock import now
 
 MAX_BYTES = 256 * 1024
 MAX_RPM = 200_000

@@ -9,7 +9,10 @@ from monitor.learning.stages import Classes, Floats, balancing_weights
 
 
 def softmax(scores: Floats, temperature: float) -> Floats:
-    """Probabilities along the last axis. A score of minus infinity rules its class out."""
+    """Probabilities along the last axis. A score of minus infinity rules its class out.
+
+    SciPy has this too, but importing it would double the start-up of a thermal `diagnose`.
+    """
     odds = np.exp((scores - scores.max(axis=-1, keepdims=True)) / temperature)
     return odds / odds.sum(axis=-1, keepdims=True)
 

@@ -20,7 +20,7 @@ _LAYOUT = "Lay the data out as DIR/<label>/[<condition>/]<files>."
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FileOptions:
     """How files become windows and frames."""
 
     hop_s: float = 0.5
@@ -80,7 +80,7 @@ def list_files(kind: Kind, folder: Path) -> list[LabelledFile]:
 def load_examples(
     kind: Kind,
     folder: Path,
-    reading: Reading = Reading(),
+    file_options: FileOptions = FileOptions(),
     *,
     progress: Progress | None = None,
     max_bytes: int = MAX_BYTES,
@@ -97,7 +97,7 @@ def load_examples(
         recording = str(file.path.parent if still else file.path)
         used = False
         try:
-            for data in reading.read(kind, file.path):
+            for data in file_options.read(kind, file.path):
                 if not is_blank(data):
                     offset_s = float(number) if still else data.offset_s
                     place = file.label, file.condition, recording, offset_s, str(file.path)

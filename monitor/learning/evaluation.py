@@ -9,11 +9,10 @@ from monitor.contract import Kind
 from monitor.errors import InputError
 from monitor.learning import splits
 from monitor.learning.model import Example, Model, Progress
-from monitor.learning.model_file import AnyModel
 from monitor.records import HEALTHY, Prediction
 
 SplitName = Literal["time", "recording", "condition"]
-Trainer = Callable[[Sequence[Example[Any]]], AnyModel]
+Trainer = Callable[[Sequence[Example[Any]]], Model[Any]]
 
 UNITS: dict[Kind, str] = {"acoustic": "windows", "thermal": "frames"}
 
@@ -77,7 +76,7 @@ class Verdicts:
 class Evaluation:
     split: SplitName
     folds: int
-    model: AnyModel
+    model: Model[Any]
     """The last fold's, as a sample."""
     verdicts: Verdicts
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from monitor.learning.covariance import shrunk
 from monitor.learning.ips import usable_spread, within_class_covariance
 from monitor.learning.stages import Classes, Floats
 
@@ -27,8 +28,9 @@ class Familiarity:
         members = [np.flatnonzero(truth == index) for index in np.unique(truth)]
         covariance = within_class_covariance(features, truth)
         unit = usable_spread(np.sqrt(covariance.diagonal()))
-        variances, axes = np.linalg.eigh(covariance / unit / unit[:, None])
-        whitening = axes / np.sqrt((1 - shrinkage) * variances + shrinkage) / unit[:, None]
+        correlation = shrunk(covariance / unit / unit[:, None], shrinkage, np.ones(len(unit)))
+        variances, axes = np.linalg.eigh(correlation)
+        whitening = axes / np.sqrt(variances) / unit[:, None]
 
         rng = np.random.default_rng(0)
         kept = np.concatenate([rng.permutation(rows)[: most // len(members)] for rows in members])

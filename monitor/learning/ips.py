@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from monitor.learning.covariance import scatter
 from monitor.learning.stages import Classes, Floats, balancing_weights
 
 Selection = Literal["ips", "pca", "svd"]
@@ -53,10 +54,7 @@ class Projection:
 
 def within_class_covariance(features: Floats, truth: Classes) -> Floats:
     """The mean over the classes, however unequal their sizes."""
-    within = features.astype(np.float64)
-    for index in np.unique(truth):
-        within[truth == index] -= within[truth == index].mean(axis=0)
-    return (within.T * balancing_weights(truth)) @ within / len(within)
+    return scatter(features.astype(np.float64), truth, balancing_weights(truth))[1]
 
 
 def usable_spread(spread: Floats) -> Floats:

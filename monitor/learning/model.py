@@ -50,6 +50,9 @@ class Model(Protocol[Input_contra]):
     def predict(self, data: Input_contra) -> Prediction:
         """Classify input that suits. Raises InputError with the mismatch otherwise."""
 
+    def sample(self) -> Window | Frame:
+        """Random input that suits."""
+
     def export(self) -> tuple[dict[str, Any], Arrays]:
         """All settings as JSON values, and all numbers as plain arrays."""
 

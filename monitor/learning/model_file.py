@@ -1,31 +1,23 @@
 """A model on disk: one .npz archive of plain arrays, one of which is a JSON header."""
 
+import io
 import json
-import os
 import zipfile
 import zlib
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from monitor.contract import Frame
 from monitor.errors import InputError
+from monitor.files import write_atomically
 from monitor.learning.model import Arrays, Model
-from monitor.records import RATE_HZ, Window
-
-if TYPE_CHECKING:
-    from monitor.acoustic.model import AcousticModel
-    from monitor.thermal.model import ThermalModel
-
-AnyModel: TypeAlias = "AcousticModel | ThermalModel"
+from monitor.registry import registered
 
 FORMAT = "bearing-monitor model"
 VERSION = 1
 MAX_BYTES = 256 * 2**20
 
-_CLASSES = {"acoustic": "AcousticModel", "thermal": "ThermalModel"}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError),
     *(ValueError, LookupError, TypeError, AttributeError),
@@ -45,35 +37,27 @@ def save_model(model: Model[Any], path: Path, *, training: dict[str, Any] | None
         "training": training or {},
     }
     members: dict[str, Any] = {"header": np.array(json.dumps(header, allow_nan=False)), **arrays}
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    np.savez(content := io.BytesIO(), **members)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                np.savez(file, **members)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, content.getvalue())
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). Choose another place."
         ) from None
 
 
-def load_model(path: Path) -> AnyModel:
+def load_model(path: Path) -> Model[Any]:
     """The model in a file. Nothing is unpickled."""
     return load_with_header(path)[0]
 
 
-def load_with_header(path: Path) -> tuple[AnyModel, dict[str, Any]]:
+def load_with_header(path: Path) -> tuple[Model[Any], dict[str, Any]]:
     try:
         header, arrays = _read(path)
-        name = _CLASSES[header["kind"]]
-        model_class = getattr(import_module(f"monitor.{header['kind']}.model"), name)
-        model = model_class.restore(header["settings"], arrays)
-        _try_out(model)
+        model = registered("models")[header["kind"]].load().restore(header["settings"], arrays)
+        # Parts that do not fit together must fail now, and not in a running daemon.
+        model.predict(model.sample())
         return model, header
     except OSError as error:
         raise InputError(
@@ -85,18 +69,6 @@ def load_with_header(path: Path) -> tuple[AnyModel, dict[str, Any]]:
             f"{path}: is damaged, or is not a model. Copy it again, "
             "or make one with `bearing-monitor train`."
         ) from None
-
-
-def _try_out(model: Any) -> None:
-    """Parts that do not fit together must fail now, and not in a running daemon."""
-    rng = np.random.default_rng(0)
-    if model.kind == "acoustic":
-        model.predict(Window(rng.normal(0, 0.1, RATE_HZ).astype(np.float32), 0, RATE_HZ))
-    else:
-        view = model.view
-        depth = np.uint8 if view.scale == "brightness" else np.uint16
-        pixels: Any = rng.integers(0, 256, (view.height, view.width), depth)
-        model.predict(Frame(pixels, 0.01 if view.scale == "kelvin" else None))
 
 
 def _read(path: Path) -> tuple[dict[str, Any], Arrays]:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from monitor.acoustic.spectrum import decibels
 from monitor.config.assets import Thermal
 from monitor.contract import Frame, Samples
+from monitor.dsp.spectrum import decibels
 from monitor.records import RATE_HZ, ZERO_C
 
 Picture = NDArray[np.uint8]

@@ -68,6 +68,12 @@ class ThermalModel:
         heat = heat_map(data, self.view)
         return grey, heat > BODY_LEVEL * quantiles(heat, PEAK_QUANTILE)
 
+    def sample(self) -> Frame:
+        view = self.view
+        depth = np.uint8 if view.scale == "brightness" else np.uint16
+        pixels: Any = np.random.default_rng(0).integers(0, 256, (view.height, view.width), depth)
+        return Frame(pixels, 0.01 if view.scale == "kelvin" else None)
+
     def export(self) -> tuple[dict[str, Any], Arrays]:
         settings = {
             "labels": list(self.labels),

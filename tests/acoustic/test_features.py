@@ -10,8 +10,8 @@ from monitor.acoustic.discriminant import fit_vote
 from monitor.acoustic.features import ALL_LAYERS, LINE_HEIGHTS, WIDTHS, measure
 from monitor.acoustic.noises import made_up_noise
 from monitor.acoustic.rhythm import line_ratios, rhythm
-from monitor.acoustic.spectrum import band_envelopes, transform, unit
 from monitor.acoustic.timbre import steady_spectrum, timbre
+from monitor.dsp.spectrum import band_envelopes, transform, unit
 
 TIME_S = np.arange(20_000) / 20_000
 

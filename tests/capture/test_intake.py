@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from monitor.capture.intake import HealthChange, Intake, Listener, Plan, Reading, Viewer
+from monitor.capture.intake import HealthChange, Intake, Listener, Observation, Plan, Viewer
 from monitor.capture.windows import Tap
 from monitor.config.assets import Thermal
 from monitor.contract import AudioBlock, Frame, Gap
@@ -37,7 +37,7 @@ class Bench:
         return [change.health for change in self.changes(asset)]
 
     def times(self, asset):
-        return [e.at.time_s for e in self.events if isinstance(e, Reading) and e.asset == asset]
+        return [e.at.time_s for e in self.events if isinstance(e, Observation) and e.asset == asset]
 
 
 def microphones():

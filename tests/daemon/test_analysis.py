@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from monitor.capture.intake import HealthChange, Intake, Plan, Reading, Viewer
+from monitor.capture.intake import HealthChange, Intake, Observation, Plan, Viewer
 from monitor.config.assets import Acoustic, Asset, Thermal
 from monitor.daemon.analysis import Analysis
 from monitor.errors import InputError
@@ -24,7 +24,7 @@ def started(**stored):
 
 
 def hear(analysis, samples):
-    analysis.handle(Reading("pump", "acoustic", Window(samples, 0, RATE_HZ), AT, 0))
+    analysis.handle(Observation("pump", "acoustic", Window(samples, 0, RATE_HZ), AT, 0))
 
 
 def test_a_sensor_whose_analysis_breaks_reads_failed_until_it_works_again():

@@ -13,7 +13,7 @@ import soundfile
 
 from monitor.config.load import load_config
 from monitor.daemon.client import request
-from monitor.daemon.database import read_records
+from monitor.storage.database import read_records
 from rigs.broker import DURABLE, Broker, Subscriber
 from rigs.daemon import Daemon
 from rigs.processes import wait_for

@@ -48,7 +48,7 @@ def test_a_failed_write_keeps_the_old_model(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     (tmp_path / "model.npz").write_text("old")
-    monkeypatch.setattr(model_file.os, "fsync", full)
+    monkeypatch.setattr("os.fsync", full)
     with pytest.raises(InputError, match=r"model\.npz: .*No space left"):
         save_model(housing_model(preset="paper"), tmp_path / "model.npz")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

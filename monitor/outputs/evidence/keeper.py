@@ -13,7 +13,7 @@ from monitor.alarms.records import Alert, SpectrumView
 from monitor.config.service import Evidence
 from monitor.outputs.board import Board
 from monitor.outputs.evidence.files import Scene
-from monitor.outputs.evidence.shelf import FINDINGS, NoRoom, Shelf, folder_name
+from monitor.outputs.evidence.folder import FINDINGS, EvidenceFolder, NoRoom, folder_name
 from monitor.outputs.payloads import timestamp
 from monitor.outputs.recent import Recent
 
@@ -40,7 +40,7 @@ class EvidenceKeeper:
 
     def __init__(self, folder: Path, board: Board, recent: Recent) -> None:
         self._folder, self._board, self._recent = folder.resolve(), board, recent
-        self._shelf = Shelf(self._folder)
+        self._files = EvidenceFolder(self._folder)
         self._jobs: queue.SimpleQueue[tuple[_Job, set[str]] | None] = queue.SimpleQueue()
         self._sequels: dict[str, tuple[asyncio.TimerHandle, _Job]] = {}
         self._writer: threading.Thread | None = None
@@ -119,7 +119,7 @@ class EvidenceKeeper:
         """Why the job failed, or None."""
         try:
             if not job.is_sequel or (self._folder / job.name).is_dir():
-                self._shelf.put(
+                self._files.put(
                     job.name,
                     job.record,
                     job.scene.encode(),

@@ -10,7 +10,7 @@ from monitor.contract import Frame
 from monitor.outputs import pictures
 from monitor.outputs.board import Board
 from monitor.outputs.evidence.files import VIEWABLE
-from monitor.outputs.evidence.shelf import FOLDER_PATTERN
+from monitor.outputs.evidence.folder import FOLDER_PATTERN
 from monitor.outputs.page import guard, views
 from monitor.outputs.payloads import Payload, encode
 from monitor.outputs.recent import SOUND_S, Piece, Recent, join

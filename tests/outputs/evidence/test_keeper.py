@@ -13,7 +13,7 @@ import soundfile
 from monitor.capture.frame_files import read_frames
 from monitor.config.service import Evidence
 from monitor.outputs.evidence import EvidenceKeeper, keeper
-from monitor.outputs.evidence.shelf import Shelf
+from monitor.outputs.evidence.folder import EvidenceFolder
 from monitor.outputs.recent import Recent
 from monitor.records import RATE_HZ
 from rigs.scenes import SOUND, alert, board_of, frame, hear, look, view
@@ -115,7 +115,7 @@ def test_a_hung_disk_blocks_neither_alerts_nor_the_stop(tmp_path, monkeypatch):
     board, recent, released = board_of("pump"), Recent(), threading.Event()
     monkeypatch.setattr(keeper, "CLOSE_S", 0.1)
     monkeypatch.setattr(keeper, "MAX_WAITING", 4)
-    monkeypatch.setattr(Shelf, "put", lambda *_, **__: released.wait(60))
+    monkeypatch.setattr(EvidenceFolder, "put", lambda *_, **__: released.wait(60))
 
     async def run():
         evidence = EvidenceKeeper(tmp_path, board, recent)

@@ -1,6 +1,5 @@
 """The evidence folder: one subfolder for each alert, within a quota."""
 
-import contextlib
 import json
 import os
 import re
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.alarms.records import Alert
+from monitor.files import write_atomically
 from monitor.outputs.payloads import timestamp
 
 RECORD = "alert.json"
@@ -43,7 +43,7 @@ def folder_name(alert_id: str, asset: str, alert: Alert) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "-", f"{time}_{asset[:40]}_{alert_id}")
 
 
-class Shelf:
+class EvidenceFolder:
     """Use it from one thread. It deletes only folders that are named like its own."""
 
     def __init__(self, folder: Path) -> None:
@@ -78,7 +78,7 @@ class Shelf:
         self._entries.pop(name, None)  # measured again next time
         (self._folder / name).mkdir(0o750, exist_ok=True)
         for file, content in files.items():
-            _write(self._folder / name / file, content)
+            write_atomically(self._folder / name / file, content, mode=0o640)
 
     def _refresh(self) -> None:
         """Follow what people have deleted or put back."""
@@ -137,16 +137,3 @@ def _newest(entries: Collection[_Entry]) -> dict[str | None, _Entry]:
 
 def _on_disk(size: int) -> int:
     return -(-size // _BLOCK_BYTES) * _BLOCK_BYTES
-
-
-def _write(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from datetime import UTC, datetime
 from pathlib import Path
 
-import numpy as np
 import soundfile
 
 from monitor.capture import health
@@ -19,7 +18,7 @@ _MAX_FILE_S = 600  # keeps a WAV file under its 4 GB at every rate
 _SHORTEST_S = 1
 
 
-class Take(ABC):
+class Recorder(ABC):
     """One sensor's recording. Its methods raise OSError when a file cannot be written."""
 
     def __init__(self, folder: Path, seconds: float) -> None:
@@ -57,7 +56,7 @@ class Take(ABC):
             return path
 
 
-class SoundTake(Take):
+class SoundRecorder(Recorder):
     """One channel as 32-bit float WAV, with a new file after each gap."""
 
     def __init__(self, folder: Path, seconds: float, channel: int) -> None:
@@ -74,7 +73,7 @@ class SoundTake(Take):
             self._skip(item.reason)
         elif not (samples := item.samples[:, self._channel - 1 : self._channel]).size:
             self._skip(f"the source has only {item.samples.shape[1]} channel(s)")
-        elif not np.isfinite(samples).all() or health.flat_channels(samples)[0]:
+        elif health.invalid_channels(samples) is not None or health.flat_channels(samples)[0]:
             self._skip("the channel is a flat line")
         else:
             self._write(item, samples, time_s)
@@ -116,7 +115,7 @@ class SoundTake(Take):
         self._file, self._path, self._closed_s = None, None, self.recorded_s
 
 
-class FrameTake(Take):
+class FrameRecorder(Recorder):
     """Each new picture as a file of its own. A frozen or unusable picture is left out."""
 
     def __init__(self, folder: Path, seconds: float, regions: list[Region]) -> None:
@@ -130,7 +129,7 @@ class FrameTake(Take):
             return
         if not isinstance(item, Frame):
             self.trouble = item.reason
-        elif self._last is not None and np.array_equal(item.pixels, self._last.pixels):
+        elif health.is_repeat(item, self._last):
             self.trouble = "the picture is frozen"
         elif defect := health.frame_defect(item, self._regions):
             self.trouble = defect

@@ -1,6 +1,5 @@
-"""Common bearing sizes, and how often a defect in each part is struck."""
+"""Common bearing sizes."""
 
-import math
 import re
 
 # Number of balls, their diameter and the pitch diameter, both in mm. The standards fix only a
@@ -32,17 +31,3 @@ def look_up(name: str) -> dict[str, float]:
             "{ elements = 9, element_mm = 7.94, pitch_mm = 39.04, contact_deg = 0 }"
         )
     return dict(zip(("elements", "element_mm", "pitch_mm"), CATALOGUE[size[1]], strict=True))
-
-
-def fault_orders(
-    elements: int, element_mm: float, pitch_mm: float, contact_deg: float = 0
-) -> dict[str, float]:
-    """Each fault's impacts per turn of the shaft, with the outer ring standing still."""
-    ratio = element_mm / pitch_mm * math.cos(math.radians(contact_deg))
-    return {
-        "outer_race": elements / 2 * (1 - ratio),
-        "inner_race": elements / 2 * (1 + ratio),
-        # A damaged ball strikes both races in each of its turns.
-        "ball": pitch_mm / element_mm * (1 - ratio**2),
-        "cage": (1 - ratio) / 2,
-    }

@@ -48,6 +48,11 @@ def decibels(power: Samples) -> Samples:
     return 10 * np.log10(power + _SILENCE)
 
 
+def envelope_spectra(envelopes: Samples, top_hz: int) -> Spectrum:
+    """The transform of each row, below `top_hz`. The caller replaces the mean, at 0 Hz."""
+    return fft.rfft(envelopes)[:, :top_hz]
+
+
 def band_envelopes(spectrum: Spectrum, bands_hz: Sequence[tuple[int, int]], length: int) -> Samples:
     """Each band's Hilbert envelope as one row of `length` points, at least the band's width.
 

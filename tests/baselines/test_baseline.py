@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.learning.baseline import MOST_ROWS, Baseline
-from monitor.learning.baseline_modes import anomalies, fit_modes
+from monitor.baselines.baseline import MOST_ROWS, Baseline
+from monitor.baselines.modes import anomalies, fit_modes
 
 WIDTH = 64
 MARK = np.zeros(1, np.float32)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy import fft
 
-from monitor.acoustic.spectrum import Spectrum, band_envelopes, decibels
 from monitor.contract import Samples
+from monitor.dsp.spectrum import Spectrum, band_envelopes, decibels, envelope_spectra
 
 BANDS_HZ = ((500, 2500), (2000, 4000), (3500, 5500), (5200, 7200), (7000, 9000))
 """Impacts ring a resonance somewhere. Each line is read in the band that shows it best."""
@@ -42,7 +41,7 @@ class Line:
 
 def envelope_power(spectrum: Spectrum) -> Samples:
     """The power spectrum of each band's envelope, in steps of 1 Hz."""
-    power = np.square(np.abs(fft.rfft(band_envelopes(spectrum, BANDS_HZ, _LENGTH))[:, :TOP_HZ]))
+    power = np.square(np.abs(envelope_spectra(band_envelopes(spectrum, BANDS_HZ, _LENGTH), TOP_HZ)))
     power[:, 0] = power[:, _BLOCK]
     return power
 

@@ -14,9 +14,10 @@ from monitor.acoustic.model import AcousticModel
 from monitor.contract import Frame
 from monitor.learning.evaluation import MEANING, Evaluation, figure
 from monitor.learning.model import Example
-from monitor.learning.model_file import AnyModel
 from monitor.records import RATE_HZ, Window
 from monitor.thermal.model import ThermalModel
+
+AnyModel = AcousticModel | ThermalModel
 
 _STYLE = """
 body { font: 16px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
@@ -37,6 +38,7 @@ thead span { writing-mode: vertical-rl; rotate: 180deg } thead th { vertical-ali
 def render(evaluation: Evaluation, examples: Sequence[Example[Any]], source: str) -> str:
     """Labels and `source` appear only as escaped text, never in a plot, where $ is markup."""
     model = evaluation.model
+    assert isinstance(model, AnyModel)
     title = escape(f"{model.kind.capitalize()} evaluation of {source}")
     measures = "".join(
         f"<div>{name}<b>{value}</b><small>{note}</small></div>"

@@ -15,19 +15,21 @@ _QUEUE_ITEMS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Feed:
+class OpenSource:
     items: AsyncIterator[Item | Outage]
     through_daemon: bool
 
 
 @contextlib.asynccontextmanager
-async def open_feed(config: Config, source: str) -> AsyncIterator[Feed]:
+async def open_source(config: Config, source: str) -> AsyncIterator[OpenSource]:
     async with contextlib.AsyncExitStack() as stack:
         try:
-            feed = Feed(await stack.enter_async_context(tap(config, source)), through_daemon=True)
+            feed = OpenSource(
+                await stack.enter_async_context(tap(config, source)), through_daemon=True
+            )
         except NotRunning:
             own = await stack.enter_async_context(contextlib.aclosing(_own_items(config, source)))
-            feed = Feed(own, through_daemon=False)
+            feed = OpenSource(own, through_daemon=False)
         yield feed
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.daemon.outbox import Outbox
-from monitor.daemon.store import Store
 from monitor.errors import InputError
 from monitor.outputs.board import Board
+from monitor.storage.outbox import Outbox
+from monitor.storage.store import Store
 
 
 def opened(folder):

@@ -1,8 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
-from monitor.acoustic.bearings import CATALOGUE, fault_orders
 from monitor.config.assets import Asset
+from monitor.config.catalogue import CATALOGUE
+from monitor.dsp.orders import fault_orders
 
 MIC = {"acoustic": {"source": "mic"}, "rpm": 1500}
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.learning.covariance import shrunk
+
 Rows = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -132,7 +134,7 @@ def _gaussian(rows: Rows, jitter: Rows, tolerance: float) -> Mode:
     spread = np.sqrt(variance + tolerance**2)
     scores = (rows - centre) / spread
     shrinkage = max(0.05, width / (width + 2 * count))
-    correlation = scores.T @ scores * ((1 - shrinkage) / (count + _PRIOR_ROWS))
+    correlation = shrunk(scores.T @ scores / (count + _PRIOR_ROWS), shrinkage)
     np.fill_diagonal(correlation, 1)
     whitener = np.linalg.inv(np.linalg.cholesky(correlation)).T / spread[:, None] / width**0.5
     return Mode(centre, whitener.astype(np.float32))

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from monitor.daemon import database
-from monitor.daemon.clock import within
+from monitor.clock import within
 from monitor.outputs.board import Board
+from monitor.storage import database
 
 RETRY_S = 5.0
 PATIENCE_S = 2.0

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from dataclasses import dataclass
 
-from monitor.daemon.store import Store
 from monitor.outputs.board import Board
 from monitor.outputs.payloads import Payload, encode
+from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from monitor.acoustic.spectrum import Spectrum, band_powers, decibels, transform
 from monitor.contract import Samples
+from monitor.dsp.spectrum import Spectrum, band_powers, decibels, transform
 from monitor.records import Window
 
 BANDS = 64

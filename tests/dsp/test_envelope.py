@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import hilbert
 
-from monitor.acoustic.lines import BANDS_HZ, TOP_HZ, Envelope, envelope_power
-from monitor.acoustic.spectrum import transform
+from monitor.dsp.envelope import BANDS_HZ, TOP_HZ, Envelope, envelope_power
+from monitor.dsp.spectrum import transform
 from monitor.records import RATE_HZ
 
 TIME_S = np.arange(RATE_HZ) / RATE_HZ

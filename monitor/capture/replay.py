@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from monitor.contract import Demand, Frame, Item, Source, SourceError, read_recordings
+from monitor.capture.recordings import play
+from monitor.contract import Demand, Frame, Item, Source, SourceError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class Replay(Source):
         start_s = 0.0
         while True:
             item = None
-            for item in read_recordings(paths, demand, kelvin_per_count=self.kelvin_per_count):
+            for item in play(paths, demand, kelvin_per_count=self.kelvin_per_count):
                 if isinstance(item, Frame):
                     item = replace(item, offset_s=start_s + item.offset_s)
                 yield item

@@ -7,8 +7,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.baselines.modes import MOST_MODES, Mode, Rows, anomalies, fit_modes
 from monitor.errors import InputError
-from monitor.learning.baseline_modes import MOST_MODES, Mode, Rows, anomalies, fit_modes
 from monitor.learning.model import Arrays
 
 MOST_ROWS = 768

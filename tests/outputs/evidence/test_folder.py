@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.outputs.evidence.shelf import RESERVE_BYTES, NoRoom, Shelf, folder_name
+from monitor.outputs.evidence.folder import RESERVE_BYTES, EvidenceFolder, NoRoom, folder_name
 from rigs.scenes import WALL_S, alert
 
 SIZE = 100_000
@@ -13,11 +13,13 @@ ROOM_FOR_THREE = 3.5 * SIZE
 
 
 def put(folder, number, asset, previous, state, open_assets=(), size=SIZE):
-    """Store through a new shelf, as after a restart, while the wall clock runs backwards."""
+    """Store through a new object, as after a restart, while the wall clock runs backwards."""
     name = folder_name(str(number), asset, alert(wall_s=WALL_S - number * 1000))
     record = {"asset": asset, "kind": "machine", "previous": previous, "state": state}
     files = {"audio.wav": bytes(size)}
-    Shelf(folder).put(name, record, files, quota_bytes=ROOM_FOR_THREE, open_assets=open_assets)
+    EvidenceFolder(folder).put(
+        name, record, files, quota_bytes=ROOM_FOR_THREE, open_assets=open_assets
+    )
 
 
 def kept(folder):
@@ -85,7 +87,7 @@ ASSETS = st.sampled_from("abc")
 
 @given(st.lists(st.tuples(ASSETS, STATES, STATES, st.sets(ASSETS), st.integers(0, 4 * SIZE))))
 def test_the_quota_always_holds(tmp_path_factory, alerts):
-    folder = tmp_path_factory.mktemp("shelf")
+    folder = tmp_path_factory.mktemp("files")
     for number, arguments in enumerate(alerts):
         with contextlib.suppress(NoRoom):
             put(folder, number, *arguments)

@@ -1,0 +1,1 @@
+"""What healthy running is like, as each sensor learned it."""

@@ -1,0 +1,1 @@
+"""Signal processing that the models and the detectors share."""

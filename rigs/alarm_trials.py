@@ -111,7 +111,7 @@ def other_rig(data):
     results = []
     for path in sorted((data / "bearing-vibration").glob("*_race/*/*.flac")):
         label, speed = path.parts[-3:-1]
-        healthy = seconds_of(path.parents[1] / "healthy" / speed / "recording.flac")
+        healthy = seconds_of(path.parents[2] / "healthy" / speed / "recording.flac")
         bench = Bench(learn_s=20, rpm=int(speed.removesuffix("rpm")), bearing="6205")
         results.append((label, bench.hear(looped(healthy, 30)).hear(looped(seconds_of(path), 45))))
     return results

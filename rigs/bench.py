@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from monitor.alarms.asset import AssetMonitor
+from monitor.assets.monitor import AssetMonitor
 from monitor.config.assets import Asset
 from monitor.records import RATE_HZ, Moment, Window
 from monitor.storage.baselines import pack, unpack

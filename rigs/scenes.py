@@ -1,11 +1,17 @@
-"""A board and its history, filled by hand, for testing the page and the evidence."""
+"""An overview and recent data, filled by hand, for testing the page and the evidence."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from monitor.alarms.records import Alert, AssetStatus, Diagnosis, SensorStatus, SpectrumView
+from monitor.alarms.records import Alert, AssetStatus, SensorStatus, SpectrumView
 from monitor.config.assets import Asset
 from monitor.contract import Frame
-from monitor.outputs.board import AssetEntry, Board
+from monitor.detectors.contract import Diagnosis
+from monitor.outputs.contract import Host
+from monitor.outputs.overview import AssetOverview, Overview
+from monitor.outputs.recent import Recent
+from monitor.problems import Problems
 from monitor.records import RATE_HZ, Moment, Window
 
 WALL_S = 1_800_000_000
@@ -26,11 +32,18 @@ def status(state="ok"):
     )
 
 
-def board_of(*names):
-    async def spectrum(_asset):
-        return view()
+class Scene:
+    """What the daemon would offer an output, with these assets."""
 
-    return Board("line1", spectrum, {name: AssetEntry(CONFIG, status()) for name in names})
+    def __init__(self, *names):
+        self.assets = {name: AssetOverview(CONFIG, status(), view=view()) for name in names}
+        self.recent, self.problems = Recent(), Problems()
+        self.host = Host(
+            lambda: Overview("line1", self.assets), self.recent, self.problems, None, None
+        )
+
+    def set_status(self, name, status):
+        self.assets[name] = replace(self.assets[name], status=status)
 
 
 def alert(state="alarm", previous="ok", kind="machine", wall_s=WALL_S):
@@ -47,12 +60,11 @@ def alert(state="alarm", previous="ok", kind="machine", wall_s=WALL_S):
 def view(baseline=True):
     bands = np.geomspace(50, 9500, 40).astype(np.float32)
     healthy = -40 - 8 * np.log10(bands)
-    hz = np.arange(5, 600, dtype=np.float32)
+    hz = np.arange(600, dtype=np.float32)
     return SpectrumView(
         bands_hz=bands,
         levels_db=healthy + 15 * np.exp(-(((bands - 3500) / 900) ** 2)),
         baseline_db=healthy if baseline else None,
-        envelope_hz=hz,
         envelope_db=np.where(hz % 106 == 0, 25, 3 + np.sin(hz)).astype(np.float32),
         lines_hz={"outer_race": 105.8, "inner_race": 159.7, "ball": 139.0, "cage": 11.8},
     )
@@ -70,9 +82,15 @@ def hear(recent, asset, *starts_s):
         start = round(start_s * RATE_HZ)
         window = Window(SOUND[start : start + RATE_HZ], start_s, RATE_HZ)
         at = Moment(start_s + 1, WALL_S)
-        recent.add(asset, Diagnosis(sensor="acoustic", at=at, duration_s=0.5, anomaly=0.4), window)
+        recent.add(
+            asset,
+            Diagnosis(sensor="acoustic", at=at, duration_s=0.5, values={"anomaly": 0.4}),
+            window,
+        )
 
 
 def look(recent, asset):
     at = Moment(1, WALL_S)
-    recent.add(asset, Diagnosis(sensor="thermal", at=at, duration_s=9, hot_spot_c=60), frame())
+    recent.add(
+        asset, Diagnosis(sensor="thermal", at=at, duration_s=9, values={"hot_spot_c": 60}), frame()
+    )

@@ -12,7 +12,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 
 from monitor.config.load import Config
-from monitor.outputs.metrics import FAMILIES
+from monitor.outputs.metrics import families
 from monitor.registry import registered
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -72,7 +72,7 @@ def pages() -> dict[Path, str]:
         if entry.dist.name == "bearing-monitor":
             config += _plugin_table(name, entry.load())
     metrics = ["\n| Name after `bearing_monitor_` | Labels | Meaning |\n|---|---|---|"]
-    for name, (labels, meaning) in FAMILIES.items():
+    for name, (labels, meaning) in families().items():
         metrics.append(f"| `{name}` | {', '.join(f'`{x}`' for x in labels.split())} | {meaning} |")
     return {
         path: "\n".join([path.read_text().partition(MARK)[0] + MARK, *lines, ""])

@@ -4,13 +4,17 @@ import re
 from pathlib import Path
 
 import pytest
+from prometheus_client.samples import Sample
 
-from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, Diagnosis, SensorStatus
+from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, SensorStatus
 from monitor.config.assets import Acoustic, Asset
+from monitor.detectors.contract import Diagnosis
+from monitor.detectors.registry import measurements
 from monitor.outputs import payloads
-from monitor.outputs.board import QUEUES, AssetEntry, Board
-from monitor.outputs.metrics import FAMILIES, PREFIX, Collector
-from monitor.records import Moment, Prediction
+from monitor.outputs.metrics import PREFIX, Collector, families
+from monitor.outputs.overview import AssetOverview, Overview
+from monitor.problems import QUEUES
+from monitor.records import Moment
 from scripts.reference import pages
 
 ROOT = Path(__file__).parents[1]
@@ -27,17 +31,8 @@ STATUS = AssetStatus(
 
 
 def diagnosis(sensor, number=1.0):
-    numbers = "anomaly level_dbfs level_db_spl rpm hot_spot_c"
-    numbers += " rise_over_reference_k rise_over_baseline_k"
-    return Diagnosis(
-        sensor=sensor,
-        at=AT,
-        duration_s=1,
-        prediction=Prediction("ball", number, True, {"ball": number}),
-        lines_db={"ball": number},
-        line_growth_db={"ball": number},
-        **dict.fromkeys(numbers.split(), number),
-    )
+    values = {it.name: {"ball": number} if it.per else number for it in measurements(sensor)}
+    return Diagnosis(sensor=sensor, at=AT, duration_s=1, rpm=number, values=values)
 
 
 def documented(page, *headings):
@@ -77,14 +72,17 @@ def test_numbers_that_json_lacks_become_null():
 
 
 def test_the_scrape_has_the_documented_series_labels_and_queues():
-    entry = AssetEntry(ASSET, STATUS, {"acoustic": diagnosis("acoustic")})
-    entry.counts["acoustic", "ball"] += 1
-    board = Board("n", spectrum=None, assets={"a": entry}, broker_connected=True)
+    latest = {sensor: diagnosis(sensor) for sensor in ("acoustic", "thermal")}
+    entry = AssetOverview(ASSET, STATUS, latest, {("acoustic", "ball"): 1})
+    latency = (Sample("latency_count", {}, 0),)
+    overview = Overview(
+        "n", {"a": entry}, dropped={"taps": 0}, broker_connected=True, latency=latency
+    )
     found = {
         family.name + "_total" * (family.type == "counter"): set(family.samples[-1].labels)
-        for family in Collector(board).collect()
+        for family in Collector(lambda: overview).collect()
     }
-    assert found == {PREFIX + name: {"node", *it[0].split()} for name, it in FAMILIES.items()}
+    assert found == {PREFIX + name: {"node", *it[0].split()} for name, it in families().items()}
     assert set(QUEUES) == documented("docs/metrics.md", "Queues")
 
 

@@ -18,7 +18,7 @@ from benchmarks.speed.load import Row
 from monitor.capture.intake import HealthChange, Observation
 from monitor.config.assets import Asset
 from monitor.daemon.analysis import Analysis, Result
-from monitor.outputs.board import Board
+from monitor.problems import Problems
 from monitor.records import RATE_HZ, Moment, Window
 from monitor.storage.store import Store
 from plugins.simulator.heat import housing_frame
@@ -85,7 +85,7 @@ def _soak(data: Path, folder: Path) -> Iterator[Row]:
 async def _daily_writes(folder: Path) -> Row:
     """Three simulated days of one asset, through the daemon's analysis and store."""
     results: list[Result] = []
-    store, analysis = Store(folder, Board("soak", spectrum=None)), Analysis(results.append)
+    store, analysis = Store(folder, Problems()), Analysis(results.append)
     tables = {"acoustic": {"source": "s", "hop_s": 9}, "thermal": {"source": "s", "roi": load.ROI}}
     analysis.configure({"a": Asset(rpm=1770, bearing="6205", **tables)}, {}, {}, Moment(0, 0))
     for sensor in tables:

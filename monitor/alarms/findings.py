@@ -1,4 +1,4 @@
-"""Persistence, hysteresis and latching: from votes to findings."""
+"""Persistence, hysteresis and latching: from symptoms to findings."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal, NamedTuple
 
-from monitor.alarms.records import Diagnosis
-from monitor.alarms.tally import FEWEST, Tally
-from monitor.alarms.votes import Cause, Vote
+from monitor.alarms.persistence import FEWEST, Persistence
 from monitor.config.assets import Alerts
 from monitor.contract import Kind
+from monitor.detectors.contract import Diagnosis, Symptom
 
 Severity = Literal["alarm", "warning"]
 
@@ -22,7 +21,7 @@ _RECENT = 15
 
 class Key(NamedTuple):
     sensor: Kind
-    cause: Cause
+    cause: str
     fault: str | None
 
 
@@ -40,8 +39,8 @@ class Finding:
 class _Watch:
     """The counts that follow an active finding."""
 
-    clearing: Tally
-    growing: Tally
+    clearing: Persistence
+    growing: Persistence
     sizes: deque[float] = field(default_factory=lambda: deque(maxlen=_RECENT))
 
 
@@ -64,7 +63,7 @@ class Findings:
     def __init__(self, config: Alerts, active: dict[Key, Finding]) -> None:
         self.active = active
         self._config = config
-        self._gathering: dict[Key, Tally] = {}
+        self._gathering: dict[Key, Persistence] = {}
         self._due: dict[Key, tuple[float, Finding]] = {}
         self._watches: dict[Key, _Watch] = {}
 
@@ -81,26 +80,26 @@ class Findings:
         """Whether a finding has stayed markedly above what was last announced."""
         return any(watch.growing.full for watch in self._watches.values())
 
-    def count(self, diagnosis: Diagnosis, vote: Vote, detail: str) -> None:
-        """Take one vote, which may end findings of its cause or make one due."""
-        own = Key(diagnosis.sensor, vote.cause, vote.fault)
-        if vote.present and own not in self._gathering:
-            span_s = 0 if vote.cause == "alarm_limit" else self._config.raise_s
-            self._gathering[own] = Tally.most_of(span_s, diagnosis.duration_s)
-        for key, tally in self._gathering.items():
+    def count(self, diagnosis: Diagnosis, symptom: Symptom) -> None:
+        """Take one symptom, which may end findings of its cause or make one due."""
+        own = Key(diagnosis.sensor, symptom.cause, symptom.fault)
+        if symptom.present and own not in self._gathering:
+            span_s = 0 if symptom.cause == "alarm_limit" else self._config.raise_s
+            self._gathering[own] = Persistence.most_of(span_s, diagnosis.duration_s)
+        for key, persistence in self._gathering.items():
             if key[:2] == own[:2]:
-                tally.add(vote.present and key == own)
+                persistence.add(symptom.present and key == own)
         for key in [key for key in self.active if key[:2] == own[:2]]:
-            self._follow(key, vote, diagnosis.duration_s)
-        if not vote.present:
+            self._follow(key, symptom, diagnosis.duration_s)
+        if not symptom.present:
             return
         if own in self.active:
-            self.active[own].detail = detail
+            self.active[own].detail = symptom.detail
         elif own in self._due:
-            self._due[own][1].detail = detail
-        elif (tally := self._gathering[own]).full:
-            since_wall_s = diagnosis.at.wall_s - tally.age * diagnosis.duration_s
-            self._due[own] = diagnosis.at.time_s, Finding(since_wall_s, detail)
+            self._due[own][1].detail = symptom.detail
+        elif (persistence := self._gathering[own]).full:
+            since_wall_s = diagnosis.at.wall_s - persistence.age * diagnosis.duration_s
+            self._due[own] = diagnosis.at.time_s, Finding(since_wall_s, symptom.detail)
 
     def raise_due(self, time_s: float) -> None:
         """Raise what is due, unless a short wait may turn two alerts into one."""
@@ -132,30 +131,30 @@ class Findings:
         waited = (time_s - min(due_s for due_s, _ in self._due.values())) / self._config.raise_s
         coming = [
             key
-            for key, tally in self._gathering.items()
-            if (waited < _WAIT_SHARE and tally.progress >= _NEARLY)
+            for key, persistence in self._gathering.items()
+            if (waited < _WAIT_SHARE and persistence.progress >= _NEARLY)
             # Unfamiliar input slows a model's count, without speaking against it.
-            or (waited < 1 and key.cause == "model" and tally.on_course)
+            or (waited < 1 and key.cause == "model" and persistence.on_course)
         ]
         keys = [*self.active, *self._due]
         return _rank(keys + coming) > _rank(keys)
 
-    def _follow(self, key: Key, vote: Vote, step_s: float) -> None:
+    def _follow(self, key: Key, symptom: Symptom, step_s: float) -> None:
         if key not in self._watches:
             self._watches[key] = _Watch(
-                Tally.all_of(self._config.clear_s, step_s),
-                Tally.most_of(self._config.raise_s, step_s),
+                Persistence.all_of(self._config.clear_s, step_s),
+                Persistence.most_of(self._config.raise_s, step_s),
             )
         watch, finding = self._watches[key], self.active[key]
-        if vote.size is not None:
-            if vote.present:
-                watch.sizes.append(vote.size)
+        if symptom.size is not None:
+            if symptom.present:
+                watch.sizes.append(symptom.size)
             if finding.announced_size is not None:
-                watch.growing.add(vote.present and vote.size >= finding.announced_size + 1)
+                watch.growing.add(symptom.present and symptom.size >= finding.announced_size + 1)
             elif len(watch.sizes) >= FEWEST:
                 finding.announced_size = median(watch.sizes)
-        if vote.healthy is not None:
-            watch.clearing.add(vote.healthy)
+        if symptom.healthy is not None:
+            watch.clearing.add(symptom.healthy)
             if watch.clearing.full:
                 del self.active[key], self._watches[key]
                 self._gathering.pop(key, None)

@@ -1,12 +1,10 @@
 """Words for a technician: what changed, by how much, since when, and what to check."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from monitor.alarms.fault_lines import CLEAR_DB
 from monitor.alarms.findings import Finding, Key
-from monitor.alarms.records import BaselineStatus, Diagnosis, SensorStatus, State
-from monitor.alarms.votes import Vote
+from monitor.alarms.records import BaselineStatus, SensorStatus, State
 from monitor.config.assets import Asset
 from monitor.contract import Kind
 from monitor.records import Sensor
@@ -20,58 +18,10 @@ _SENSORS: dict[Sensor, tuple[str, str]] = {
     ),
     "speed": ("speed signal", "Check the PLC or drive, its topic and the broker."),
 }
-_CHECK_PART = {
-    "outer_race": "Check the bearing's lubrication, load and seat, and plan its replacement.",
-    "inner_race": "Check the bearing's lubrication and fit on the shaft, and plan its replacement.",
-    "ball": "Check the grease for metal, and plan the bearing's replacement.",
-    "cage": "Inspect the bearing soon: a damaged cage can fail suddenly.",
-}
-_CHECK_FAULT = "Inspect the machine for this fault, and plan the repair."
-_CHECK_HEAT = "Check the lubrication (too little or too much), load, alignment and cooling."
 _CHECK_CHANGE = (
     "Listen to the bearing, and check its lubrication, speed and load, and whether the sensor "
     "has moved. If all is well, run `baseline accept`."
 )
-
-
-def detail(diagnosis: Diagnosis, vote: Vote, config: Asset) -> str:
-    """What a vote for a finding measured."""
-    sense = "sound" if diagnosis.sensor == "acoustic" else "thermal picture"
-    if vote.cause == "model" and diagnosis.prediction:
-        confidence = diagnosis.prediction.confidence
-        return f"the {sense} matches the fault {vote.fault} (confidence {confidence:.0%})"
-    if vote.cause == "undecided":
-        return f"the {sense} matches a fault, but the model cannot tell which"
-    if vote.cause == "line" and vote.fault:
-        return (
-            f"the {vote.fault.replace('_', ' ')} line has grown "
-            f"{diagnosis.line_growth_db[vote.fault]:.0f} dB over the baseline"
-        )
-    if vote.cause != "baseline" and config.thermal:
-        return _over_limit(diagnosis, vote.cause.removesuffix("_limit"), config)
-    if diagnosis.rise_over_baseline_k is not None:
-        return (
-            f"the hot spot is at {diagnosis.hot_spot_c:.0f} °C, "
-            f"{diagnosis.rise_over_baseline_k:.0f} K above its baseline"
-        )
-    text = f"the {sense} differs from its baseline by {diagnosis.anomaly:.1f} times the threshold"
-    if diagnosis.change_db is not None:
-        text += f", most near {diagnosis.change_hz:.0f} Hz ({diagnosis.change_db:+.0f} dB)"
-    growths = diagnosis.line_growth_db
-    if not diagnosis.line_fault and max(growths.values(), default=0) >= CLEAR_DB:
-        fault = max(growths, key=growths.__getitem__)
-        text += f", with a new beat near the {fault.replace('_', ' ')} line"
-    return text
-
-
-def _over_limit(diagnosis: Diagnosis, level: str, config: Asset) -> str:
-    text = f"the hot spot is at {diagnosis.hot_spot_c:.0f} °C"
-    if diagnosis.hot_spot_c >= (limit_c := getattr(config.thermal, f"{level}_c")):
-        return f"{text}, past the {level} limit of {limit_c:g} °C"
-    return (
-        f"{text}, {diagnosis.rise_over_reference_k:.0f} K above the reference and past the "
-        f"{level} limit of {getattr(config.thermal, f'{level}_rise_k'):g} K"
-    )
 
 
 def summary(findings: Mapping[Key, Finding]) -> str:
@@ -128,11 +78,10 @@ def reason(
     return text + "".join(troubles)
 
 
-def advice(findings: Collection[Key]) -> str:
-    """What to check first."""
-    steps = [_CHECK_PART.get(key.fault, _CHECK_FAULT) for key in findings if key.fault][:1]
-    if any(key.sensor == "thermal" and not key.fault for key in findings):
-        steps.append(_CHECK_HEAT)
+def advice(findings: Mapping[Key, str]) -> str:
+    """What to check first, from the detectors' advice for each finding."""
+    steps = [text for key, text in findings.items() if key.fault and text][:1]
+    steps += dict.fromkeys(text for key, text in findings.items() if text and not key.fault)
     if any(key.cause == "alarm_limit" for key in findings):
         steps.insert(0, "Go to the machine now, and consider stopping it.")
     return " ".join(steps) or _CHECK_CHANGE

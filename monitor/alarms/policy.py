@@ -4,19 +4,19 @@ It reads no clock and does no I/O, so the same inputs always give the same alert
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 from typing import Any, get_args
 
 from monitor.alarms import messages
 from monitor.alarms.findings import Finding, Findings, Key, Severity, severity
 from monitor.alarms.mute import Mute
-from monitor.alarms.records import Alert, AlertKind, Diagnosis, SensorStatus, State
+from monitor.alarms.persistence import Spell
+from monitor.alarms.records import Alert, AlertKind, SensorStatus, State
 from monitor.alarms.sensors import SensorWatch
-from monitor.alarms.tally import Spell
-from monitor.alarms.votes import votes
 from monitor.config.assets import Asset
 from monitor.contract import Kind
+from monitor.detectors.contract import Diagnosis, Symptom
 from monitor.errors import InputError
 from monitor.records import Health, Moment, Sensor
 
@@ -32,11 +32,18 @@ _UNFAMILIAR = (
 class Policy:
     """One asset's verdict. Feed it, then call `conclude` for the alerts."""
 
-    def __init__(self, name: str, config: Asset, at: Moment, stored: dict[str, Any] | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        config: Asset,
+        at: Moment,
+        stored: dict[str, Any] | None,
+        advice: Callable[[Key], str],
+    ) -> None:
         stored = stored or {}
         if stored.get("version", STATE_VERSION) > STATE_VERSION:
             raise InputError(f"The stored state of {name} is from a newer release. Upgrade.")
-        self._name, self._config = name, config
+        self._name, self._config, self._advice = name, config, advice
         self.findings = Findings(config.alerts, dict(map(_finding, stored.get("findings", ()))))
         self.mute = Mute.restore(stored.get("mute"), at)
         self.acknowledged_by: str | None = stored.get("acknowledged_by")
@@ -57,18 +64,18 @@ class Policy:
         self._masked = Spell(config.alerts.raise_s)
         self._saved = self._essence()
 
-    def observe(self, diagnosis: Diagnosis) -> None:
-        sensor = diagnosis.sensor
+    def observe(self, diagnosis: Diagnosis, symptoms: list[Symptom]) -> None:
+        sensor, values = diagnosis.sensor, diagnosis.values
         self._latest[sensor] = diagnosis
-        if diagnosis.prediction is not None:
-            self._unfamiliar[sensor].add(not diagnosis.prediction.familiar, diagnosis.duration_s)
+        if "familiar" in values:
+            self._unfamiliar[sensor].add(not values["familiar"], diagnosis.duration_s)
         if sensor == "acoustic":
-            self._masked.add(diagnosis.masked, diagnosis.duration_s)
-        lost = self._unfamiliar[sensor].holds
+            self._masked.add(values.get("masked", False), diagnosis.duration_s)
         # The few windows that a lost model does accept would add up to a finding in time.
-        for vote in votes(diagnosis, self._config.thermal, trust_model=not lost):
-            detail = messages.detail(diagnosis, vote, self._config) if vote.present else ""
-            self.findings.count(diagnosis, vote, detail)
+        lost = self._unfamiliar[sensor].holds and "familiar" in values
+        for symptom in symptoms:
+            if not (lost and symptom.cause in ("model", "undecided")):
+                self.findings.count(diagnosis, symptom)
 
     def report(self, sensor: Sensor, health: Health, reason: str, at: Moment) -> None:
         if sensor in self._watches:
@@ -157,7 +164,8 @@ class Policy:
         else:
             return []
         if active:
-            text = f"{lead} {messages.summary(findings.active)} {messages.advice(findings.active)}"
+            advice = messages.advice({key: self._advice(key) for key in findings.active})
+            text = f"{lead} {messages.summary(findings.active)} {advice}"
         else:
             text = f"The {previous} has ended: {ended_by or 'the readings are back to normal'}."
         findings.mark_announced()

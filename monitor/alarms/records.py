@@ -1,47 +1,17 @@
 """The immutable records that pass from analysis to the outputs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from monitor.contract import Kind, Samples
-from monitor.records import Health, Moment, Prediction, Sensor
+from monitor.detectors.contract import Diagnosis
+from monitor.records import Health, Moment, Sensor
 
 State = Literal["alarm", "warning", "unknown", "stopped", "learning", "ok"]
 AlertKind = Literal["machine", "worsening", "sensor", "test"]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Diagnosis:
-    """The verdict on one window or frame. Every number is finite; None means not known."""
-
-    sensor: Kind
-    at: Moment
-    duration_s: float
-    """The capture time that it stands for: the hop or the period."""
-    running: bool = True
-    prediction: Prediction | None = None
-    anomaly: float | None = None
-    """The distance from the baseline, with the threshold at 1."""
-    level_dbfs: float | None = None
-    level_db_spl: float | None = None
-    rpm: float | None = None
-    lines_db: Mapping[str, float] = field(default_factory=dict)
-    """For each fault, how far its envelope line stands above the floor."""
-    line_growth_db: Mapping[str, float] = field(default_factory=dict)
-    """For each fault, how far its line has grown over the baseline."""
-    line_fault: str | None = None
-    """The fault whose line has grown, and is neither a shaft harmonic nor a neighbour's."""
-    change_hz: float | None = None
-    change_db: float | None = None
-    """Where the sound differs most from its baseline, and by how much."""
-    masked: bool = False
-    """The sound differs from its baseline, but the ambient microphone explains that."""
-    settling: bool = False
-    """The machine is warming up after a start, so only temperature limits are judged."""
-    hot_spot_c: float | None = None
-    rise_over_reference_k: float | None = None
-    rise_over_baseline_k: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -106,8 +76,11 @@ class SpectrumView:
     bands_hz: Samples
     levels_db: Samples
     baseline_db: Samples | None
-    envelope_hz: Samples
     envelope_db: Samples
-    """The envelope spectrum, above its floor."""
+    """The envelope spectrum, above its floor and in steps of 1 Hz."""
     lines_hz: Mapping[str, float]
     """Where each fault's line is expected."""
+
+    @property
+    def envelope_hz(self) -> Samples:
+        return np.arange(len(self.envelope_db), dtype=np.float32)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from monitor.baselines.modes import MOST_MODES, Mode, Rows, anomalies, fit_modes
 from monitor.errors import InputError
 from monitor.learning.model import Arrays
+from monitor.learning.stages import named_under
 
 MOST_ROWS = 768
 FEWEST_ROWS = 3
@@ -17,6 +18,8 @@ _MOST_ACCEPTED = 16
 _RECENT_ROWS = 120
 _LEAST_LASTING_S = 6.5
 _GOLDEN = (math.sqrt(5) - 1) / 2
+
+Marks = dict[str, Rows]
 
 
 class Baseline:
@@ -27,20 +30,27 @@ class Baseline:
     """
 
     def __init__(self, *, learn_s: float, raise_s: float, step_s: float, tolerance: float) -> None:
-        self.modes: list[Mode] = []
-        self.ceiling: Rows | None = None
-        self.tags: list[bool] = []
+        self.signal = ""
+        """The kind of data that it belongs to."""
         self.unsaved = False
         self._learn_s, self._step_s, self._tolerance = learn_s, step_s, tolerance
         # Closer windows overlap, and so tell nothing new.
         self._least_spacing_s = step_s * math.ceil(1 / step_s - 1e-9)
         self._spacing_s = max(self._least_spacing_s, learn_s / MOST_ROWS)
         self._lasting_s = max(_LEAST_LASTING_S, min(raise_s / 2, learn_s / 8))
-        self._learned_s = self._due_s = self._saved_s = 0.0
-        self._rows: list[Rows] = []
-        self._marks: deque[Rows] = deque(maxlen=self._lasting_rows)
+        self._marks: deque[Marks] = deque(maxlen=self._lasting_rows)
         recent = round(raise_s / self._least_spacing_s)
         self._recent: deque[Rows] = deque(maxlen=min(max(recent, 2 * FEWEST_ROWS), _RECENT_ROWS))
+        self.clear()
+
+    def clear(self) -> None:
+        self.modes: list[Mode] = []
+        self.ceilings: Marks = {}
+        self.tags: list[bool] = []
+        self._learned_s = self._due_s = self._saved_s = 0.0
+        self._rows: list[Rows] = []
+        self._marks.clear()
+        self._recent.clear()
         self._noticed = 0
 
     @property
@@ -61,7 +71,7 @@ class Baseline:
         """What has been sampled so far, while learning."""
         return np.array(self._rows, np.float32)
 
-    def learn(self, row: Rows, marks: Rows, *, tag: bool = False) -> None:
+    def learn(self, row: Rows, marks: Marks, *, tag: bool = False) -> None:
         """Keep this sample, with a tag for the caller's use. Follow it with `pass_time`."""
         if len(self._rows) > MOST_ROWS + 1:  # learn_s was made longer half-way
             del self._rows[::8], self.tags[::8]
@@ -79,7 +89,7 @@ class Baseline:
         """Count one more step of healthy running, and finish when there has been enough."""
         self._learned_s += self._step_s
         if self._learned_s + 1e-6 >= self._learn_s and len(self._rows) >= FEWEST_ROWS:
-            if self.ceiling is None:
+            if not self.ceilings:
                 self._lift(self._held_marks())
             self.modes = fit_modes(
                 self.rows,
@@ -127,44 +137,55 @@ class Baseline:
         brief = _rows_in(_LEAST_LASTING_S, self._least_spacing_s)
         return fit_modes(rows[odd], tolerance=self._tolerance, lasting=brief, brief=brief)
 
-    def extend(self, modes: list[Mode], marks: Rows) -> None:
+    def extend(self, modes: list[Mode], marks: Marks) -> None:
         self.modes += modes
         self._lift(marks)
         self.unsaved = True
 
     def export(self) -> Arrays:
-        arrays: Arrays = {} if self.ceiling is None else {"ceiling": self.ceiling}
+        arrays: Arrays = {f"ceiling.{name}": it for name, it in self.ceilings.items()}
+        arrays["signal"] = np.array(self.signal)
         if self.ready:
             return arrays | {
                 "centres": np.array([mode.centre for mode in self.modes]),
                 "whiteners": np.array([mode.whitener for mode in self.modes]),
             }
+        latest = list(self._marks)[-FEWEST_ROWS:]
+        for name in latest[0] if latest else ():
+            arrays[f"marks.{name}"] = np.array([marks[name] for marks in latest], np.float16)
         return arrays | {
             "learned_s": np.array(self._learned_s),
             "rows": self.rows.astype(np.float16),
             "tags": np.array(self.tags, bool),
-            "marks": np.array(list(self._marks)[-FEWEST_ROWS:], np.float16),
         }
 
     def restore(self, arrays: Arrays) -> None:
-        self.ceiling = arrays.get("ceiling")
+        self.clear()
+        self.signal, self.ceilings = str(arrays["signal"]), named_under("ceiling", arrays)
         if "centres" in arrays:
             self.modes = list(map(Mode, arrays["centres"], arrays["whiteners"]))
         else:
             self._learned_s = self._due_s = self._saved_s = float(arrays["learned_s"])
             self._rows = list(arrays["rows"].astype(np.float32))
             self.tags = arrays["tags"].tolist()
-            self._marks.extend(arrays["marks"].astype(np.float32))
+            marks = named_under("marks", arrays)
+            for rows in zip(*(it.astype(np.float32) for it in marks.values()), strict=True):
+                self._marks.append(dict(zip(marks, rows, strict=True)))
 
     @property
     def _lasting_rows(self) -> int:
         return _rows_in(self._lasting_s, self._spacing_s)
 
-    def _held_marks(self) -> Rows:
-        return np.sort(np.stack(self._marks, axis=1))[:, len(self._marks) // 2].copy()
+    def _held_marks(self) -> Marks:
+        held = {}
+        for name in self._marks[-1]:
+            rows = [marks[name] for marks in self._marks if name in marks]
+            held[name] = np.sort(np.stack(rows, axis=1))[:, len(rows) // 2].copy()
+        return held
 
-    def _lift(self, marks: Rows) -> None:
-        self.ceiling = marks if self.ceiling is None else np.maximum(self.ceiling, marks)
+    def _lift(self, marks: Marks) -> None:
+        for name, mark in marks.items():
+            self.ceilings[name] = np.maximum(self.ceilings.get(name, mark), mark)
 
 
 def _rows_in(span_s: float, spacing_s: float) -> int:

@@ -34,7 +34,7 @@ async def _check_all(config: "Config", out: Path) -> int:
     from monitor.cli.check_lines import CheckResult, source_lines
     from monitor.cli.trial import try_source
     from monitor.daemon.models import load_models
-    from monitor.outputs.mqtt import probe
+    from monitor.outputs.mqtt.connection import probe
 
     failures = 0
 

@@ -46,26 +46,12 @@ def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
         yield f"  muted until {local_time(asset['muted_until_wall_s'])}"
     for sensor, condition in asset["sensors"].items():
         reason = f" ({condition['reason']})" if condition["reason"] else ""
-        readings = _readings(asset.get("latest", {}).get(sensor, {}))
+        rows = asset.get("readings", {}).get(sensor, ())
+        readings = [f"{title.lower()} {value} {unit}".rstrip() for title, value, unit in rows]
         yield "  " + ", ".join([f"{sensor}: {condition['health']}{reason}", *readings])
         if baseline := asset["baselines"].get(sensor):
             yield f"    baseline {baseline['progress']:.0%} learned, {baseline['modes']} mode(s)"
             yield from (f"    {note}" for note in baseline["notes"])
-
-
-def _readings(diagnosis: dict[str, Any]) -> Iterator[str]:
-    if diagnosis.get("label"):
-        doubt = "" if diagnosis["familiar"] else ", unfamiliar"
-        yield f"{diagnosis['label']} ({diagnosis['confidence']:.0%}{doubt})"
-    level = "level_dbfs" if diagnosis.get("level_db_spl") is None else "level_db_spl"
-    forms = {
-        "anomaly": "anomaly {:.2f}",
-        level: "{:.1f} dBFS" if level == "level_dbfs" else "{:.1f} dB SPL",
-        "hot_spot_c": "hot spot {:.1f} °C",
-    }
-    yield from (
-        form.format(diagnosis[k]) for k, form in forms.items() if diagnosis.get(k) is not None
-    )
 
 
 def local_time(wall_s: float) -> str:

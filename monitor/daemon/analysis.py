@@ -5,9 +5,10 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from monitor.alarms.asset import AssetMonitor
 from monitor.alarms.records import AssetStatus, Outcome, SpectrumView
+from monitor.assets.monitor import AssetMonitor
 from monitor.capture.intake import Event, HealthChange, Observation
+from monitor.capture.speed import SpeedReport
 from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.daemon.models import Models, are_equal
@@ -33,7 +34,7 @@ class Result:
     saved: Saved
     damaged: tuple[str, ...] = ()
     view: SpectrumView | None = None
-    reading: Observation | None = None
+    observation: Observation | None = None
 
 
 class Analysis:
@@ -45,7 +46,7 @@ class Analysis:
         self._assets: dict[str, tuple[Asset, AssetMonitor]] = {}
         self._health: dict[tuple[str, Sensor], HealthChange] = {}
         self._broken: set[tuple[str, Sensor]] = set()
-        self._speeds: dict[str, Action] = {}
+        self._speeds: dict[str, SpeedReport] = {}
 
     def configure(
         self, assets: Mapping[str, Asset], models: Models, stored: Mapping[str, Saved], at: Moment
@@ -68,8 +69,8 @@ class Analysis:
             if name in assets and getattr(assets[name], sensor)
         }
         self._speeds = {
-            name: action
-            for name, action in self._speeds.items()
+            name: report
+            for name, report in self._speeds.items()
             if name in assets and assets[name].speed == former[name][0].speed
         }
         for name, (_, damaged) in built.items():
@@ -85,21 +86,19 @@ class Analysis:
         self._resume(asset, at, ())
         self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
 
-    def handle(self, event: Event) -> None:
+    def handle(self, event: Event | SpeedReport) -> None:
         entry = self._assets.get(event.asset)
         if entry is None or getattr(entry[0], event.sensor) is None:
             return  # it was queued before a reload
-        if isinstance(event, HealthChange):
+        if isinstance(event, SpeedReport):
+            self._speeds[event.asset] = event
+            self._report(event.asset, _tell_speed(entry[1], event), event.at)
+        elif isinstance(event, HealthChange):
             self._health[event.asset, event.sensor] = event
             self._broken.discard((event.asset, event.sensor))
             self.apply(event.asset, _telling(event, event.at), event.at)
         else:
             self._analyse(entry[1], event)
-
-    def speed(self, asset: str, action: Action, at: Moment) -> None:
-        if asset in self._assets and self._assets[asset][0].speed:
-            self._speeds[asset] = action
-            self.apply(asset, action, at)
 
     def apply(self, asset: str, action: Action, at: Moment) -> None:
         self._report(asset, action(self._assets[asset][1]), at)
@@ -115,9 +114,6 @@ class Analysis:
     def baselines(self, asset: str) -> bytes:
         return self._saved(asset, state=False)["baselines"]
 
-    def spectrum(self, asset: str) -> SpectrumView | None:
-        return self._assets[asset][1].spectrum_view() if asset in self._assets else None
-
     def _is_unchanged(self, name: str, config: Asset, models: Models) -> bool:
         return (
             name in self._assets
@@ -129,8 +125,13 @@ class Analysis:
             )
         )
 
-    def _analyse(self, monitor: AssetMonitor, reading: Observation) -> None:
-        asset, sensor, data, at = reading.asset, reading.sensor, reading.data, reading.at
+    def _analyse(self, monitor: AssetMonitor, observation: Observation) -> None:
+        asset, sensor, data, at = (
+            observation.asset,
+            observation.sensor,
+            observation.data,
+            observation.at,
+        )
         try:
             if isinstance(data, Frame):
                 outcome = monitor.see(data, at)
@@ -144,7 +145,7 @@ class Analysis:
                 reason = f"its analysis failed ({type(error).__name__}); see the log"
                 self._report(asset, monitor.sensor_health(sensor, "failed", reason, at), at)
             return
-        self._report(asset, outcome, at, reading=reading)
+        self._report(asset, outcome, at, observation=observation)
         if (asset, sensor) in self._broken and (change := self._health.get((asset, sensor))):
             self._broken.remove((asset, sensor))
             self.apply(asset, _telling(change, at), at)
@@ -160,7 +161,7 @@ class Analysis:
             if change := self._health.get((asset, sensor)):
                 outcomes.append(_telling(change, at)(monitor))
         if asset in self._speeds:
-            outcomes.append(self._speeds[asset](monitor))
+            outcomes.append(_tell_speed(monitor, self._speeds[asset]))
         for outcome in outcomes:
             self._report(asset, outcome, at)
 
@@ -179,14 +180,20 @@ class Analysis:
         outcome: Outcome,
         at: Moment,
         *,
-        reading: Observation | None = None,
+        observation: Observation | None = None,
         damaged: tuple[str, ...] = (),
     ) -> None:
         config, monitor = self._assets[asset]
         saved = self._saved(asset, outcome.save_state, outcome.save_baselines)
-        view = monitor.spectrum_view() if outcome.alerts else None
+        view = monitor.spectrum_view() if observation and observation.sensor == "acoustic" else None
         status = monitor.status(at)
-        self._emit(Result(asset, config, outcome, status, saved, damaged, view, reading))
+        self._emit(Result(asset, config, outcome, status, saved, damaged, view, observation))
+
+
+def _tell_speed(monitor: AssetMonitor, report: SpeedReport) -> Outcome:
+    if report.problem:
+        return monitor.speed_lost(report.problem, report.at)
+    return monitor.speed(report.rpm, report.running, report.at)
 
 
 def _telling(change: HealthChange, at: Moment) -> Action:

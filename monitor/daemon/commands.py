@@ -13,10 +13,9 @@ from monitor.config.problems import suggest
 from monitor.daemon.analysis import Action, Analysis
 from monitor.daemon.dispatch import Dispatcher
 from monitor.daemon.worker import Worker
+from monitor.detectors.registry import readings
 from monitor.errors import InputError
 from monitor.outputs import payloads
-from monitor.outputs.board import Board
-from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -41,21 +40,15 @@ class Request(BaseModel):
 
 class Commands:
     def __init__(
-        self,
-        board: Board,
-        store: Store,
-        outbox: Outbox,
-        dispatcher: Dispatcher,
-        worker: Worker,
-        analysis: Analysis,
+        self, store: Store, dispatcher: Dispatcher, worker: Worker, analysis: Analysis
     ) -> None:
-        self._board, self._store, self._outbox = board, store, outbox
+        self._store, self._outbox, self._overview = store, dispatcher.outbox, dispatcher.overview
         self._dispatcher, self._worker, self._analysis = dispatcher, worker, analysis
 
     async def run(self, request: Request, who: str) -> dict[str, Any]:
         if request.command == "status":
             return self._status()
-        assets = self._board.assets
+        assets = self._overview().assets
         asset = request.asset or ""
         if request.command == "test-alert":
             asset = asset or next(iter(assets))
@@ -67,7 +60,8 @@ class Commands:
         await self._change(request, asset, who)
         self._record(request, asset, who)
         await self._store.settled()
-        return {"status": asdict(assets[asset].status), "problems": self._board.problems}
+        overview = self._overview()
+        return {"status": asdict(overview.assets[asset].status), "problems": overview.problems}
 
     async def _change(self, request: Request, asset: str, who: str) -> None:
         analysis, at, archive = self._analysis, now(), f"kept-baselines/{asset}"
@@ -98,7 +92,7 @@ class Commands:
             self._store.delete(archive, old)
 
     async def _test_alert(self, asset: str, who: str, note: str | None) -> dict[str, Any]:
-        state = self._board.assets[asset].status.state
+        state = self._overview().assets[asset].status.state
         message = f"Test alert for {asset}, sent by {who}. No action is needed. {note or ''}"
         alert_id = self._dispatcher.announce(
             asset,
@@ -112,15 +106,16 @@ class Commands:
             ),
         )
         await self._store.settled()
+        outputs = [output for output in self._dispatcher.outputs if output.queued]
         for _ in range(int(TEST_ALERT_S / 0.05)):
-            if not self._outbox.holds(alert_id) or not self._board.broker_connected:
+            if not self._outbox.holds(alert_id) or all(it.connected is False for it in outputs):
                 break
             await asyncio.sleep(0.05)
         return {
             "id": alert_id,
-            "has_broker": self._board.broker_connected is not None,
+            "has_broker": bool(outputs),
             "accepted": not self._outbox.holds(alert_id),
-            "problems": self._board.problems,
+            "problems": self._overview().problems,
         }
 
     def _record(self, request: Request, asset: str, who: str) -> None:
@@ -136,23 +131,24 @@ class Commands:
         _log.info("%s ran %s on %s at %s%s", who, command, asset, time, note)
 
     def _status(self) -> dict[str, Any]:
-        board = self._board
+        overview = self._overview()
         commands = {each.get("asset"): each for each in self._store.objects("commands").values()}
         return {
-            "node": board.node,
-            "problems": board.problems,
-            "broker_connected": board.broker_connected,
-            "outbox": board.outbox_size,
-            "dropped": board.dropped,
+            "node": overview.node,
+            "problems": overview.problems,
+            "broker_connected": overview.broker_connected,
+            "outbox": overview.outbox_size,
+            "dropped": overview.dropped,
             "assets": {
                 name: asdict(entry.status)
                 | {
+                    "readings": {kind: list(readings(it)) for kind, it in entry.latest.items()},
                     "last_command": commands.get(name),
                     "latest": {
-                        kind: payloads.diagnosis_payload(board.node, name, diagnosis)
+                        kind: payloads.diagnosis_payload(overview.node, name, diagnosis)
                         for kind, diagnosis in entry.latest.items()
                     },
                 }
-                for name, entry in board.assets.items()
+                for name, entry in overview.assets.items()
             },
         }

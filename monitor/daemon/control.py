@@ -19,14 +19,14 @@ from monitor.daemon.client import SOCKET, socket_address
 from monitor.daemon.commands import Commands, Request
 from monitor.daemon.feeds import Feeds
 from monitor.errors import InputError
-from monitor.outputs.board import Board
+from monitor.problems import Problems
 
 TAP_BACKLOG_BYTES = 32 * 2**20
 
 
 class Control:
-    def __init__(self, commands: Commands, feeds: Feeds, board: Board) -> None:
-        self._commands, self._feeds, self._board = commands, feeds, board
+    def __init__(self, commands: Commands, feeds: Feeds, problems: Problems) -> None:
+        self._commands, self._feeds, self._problems = commands, feeds, problems
         self._clients: set[asyncio.StreamWriter] = set()
 
     @contextlib.asynccontextmanager
@@ -37,7 +37,7 @@ class Control:
                 server = await asyncio.start_unix_server(self._serve, address)
             path.chmod(0o660)
         except OSError as error:
-            self._board.report(
+            self._problems.report(
                 "control",
                 f"{path} cannot be made ({error.strerror}), so operator commands are off. "
                 "Mend the disk and restart.",
@@ -87,7 +87,7 @@ class Control:
                 writer.write(encode(item))
                 behind = False
                 return
-            self._board.dropped["taps"] += 1
+            self._problems.dropped["taps"] += 1
             if not behind:
                 writer.write(encode(Gap("the reader fell behind the daemon")))
             behind = True

@@ -1,95 +1,120 @@
-"""Carrying each result of the analysis to the store, the broker and the board."""
+"""Carrying each result of the analysis to the store and the outputs."""
 
 import logging
 import time
 import uuid
+from collections import Counter, deque
 
-from monitor.alarms.records import Alert, Diagnosis, SpectrumView
+from prometheus_client import Histogram
+
+from monitor.alarms.records import Alert
 from monitor.config.load import Config
 from monitor.daemon.analysis import Result
-from monitor.daemon.publisher import Publisher
+from monitor.daemon.outputs import Outputs
 from monitor.outputs import payloads
-from monitor.outputs.board import RECENT_ALERTS, AssetEntry, Board
-from monitor.outputs.evidence import EvidenceKeeper
+from monitor.outputs.overview import AssetOverview, Overview
 from monitor.outputs.recent import Recent
+from monitor.problems import Problems
 from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
+RECENT_ALERTS = 200
+STUCK_S = 30.0
+_LATENCY_BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+
 
 class Dispatcher:
     """Runs on the event loop, and never awaits: an alert and its state are stored together."""
 
-    def __init__(
-        self, config: Config, board: Board, store: Store, outbox: Outbox, publisher: Publisher
-    ) -> None:
-        self.recent = Recent()
-        self.evidence_folder = config.monitor.state_dir / "evidence"
-        self.evidence = EvidenceKeeper(self.evidence_folder, board, self.recent)
-        self._config = config
-        self._board, self._store, self._outbox, self._publisher = board, store, outbox, publisher
+    def __init__(self, node: str, store: Store, problems: Problems, outputs: Outputs) -> None:
+        self.recent, self.outbox, self.outputs = Recent(), Outbox(store, problems), outputs
+        self.progress_s = time.monotonic()
+        """When the analysis last showed that it is not stuck."""
+        self._node, self._store, self._problems = node, store, problems
+        self._assets: dict[str, AssetOverview] = {}
         self._published: dict[str, object] = {}
-        board.alerts.extend(store.objects("alerts").values())
+        self._alerts = deque(store.objects("alerts").values(), RECENT_ALERTS)
+        self._alert_counts: Counter[tuple[str, str]] = Counter()
+        self._latency = Histogram("latency", "", buckets=_LATENCY_BUCKETS_S, registry=None)
+
+    def overview(self) -> Overview:
+        return Overview(
+            self._node,
+            dict(self._assets),
+            tuple(self._alerts),
+            dict(self._alert_counts),
+            dict(self._problems.by_part),
+            dict(self._problems.dropped),
+            next((it.connected for it in self.outputs if it.name == "mqtt"), None),
+            len(self.outbox),
+            tuple(sample for metric in self._latency.collect() for sample in metric.samples),
+            stuck=time.monotonic() - self.progress_s >= STUCK_S,
+        )
 
     def configure(self, config: Config) -> None:
         """Assets that are gone leave the outputs. Their stored state stays, in case they return."""
-        self._config = config
-        for asset in {*self._board.assets, *self._store.records("state")} - set(config.assets):
-            self._board.assets.pop(asset, None)
-            self._publisher.state(asset, None)
-        self._published.clear()
+        for asset in dict.fromkeys([*self._assets, *self._store.records("state")]):
+            if asset not in config.assets:
+                self._assets.pop(asset, None)
+            self._publish_state(asset)
         self.recent.retain(config.assets)
 
     def take(self, result: Result) -> None:
-        asset, status = result.asset, result.status
+        asset, status, diagnosis = result.asset, result.status, result.outcome.diagnosis
         for kind in result.damaged:
             self._store.quarantine(kind, asset)
         for kind, record in result.saved.items():
             self._store.put(kind, asset, record)
-        if (entry := self._board.assets.get(asset)) is None:
-            entry = self._board.assets[asset] = AssetEntry(result.config, status)
+        before = self._assets.get(asset) or AssetOverview(result.config, status)
         for sensor, condition in status.sensors.items():
             # Failures are logged as alerts. This is the only trace of, say, a refused model.
-            if condition.health == "degraded" and condition != entry.status.sensors.get(sensor):
+            if condition.health == "degraded" and condition != before.status.sensors.get(sensor):
                 _log.warning("%s: the %s sensor is degraded: %s", asset, sensor, condition.reason)
-        entry.config, entry.status = result.config, status
-        if diagnosis := result.outcome.diagnosis:
-            self._diagnosis(result, entry, diagnosis)
-        for kind in list(entry.latest):
-            if kind not in status.sensors or status.sensors[kind].health == "failed":
-                del entry.latest[kind]
+        latest, counts = before.latest, before.counts
+        if diagnosis:
+            for output in self.outputs:
+                output.diagnosis(asset, diagnosis)
+            key = diagnosis.sensor, diagnosis.values.get("label", "none")
+            latest, counts = {**latest, key[0]: diagnosis}, {**counts, key: counts.get(key, 0) + 1}
+            if observation := result.observation:
+                self._latency.observe(time.monotonic() - observation.arrived_s)
+                self.recent.add(asset, diagnosis, observation.data)
+        working = {sensor for sensor, it in status.sensors.items() if it.health != "failed"}
+        latest = {sensor: it for sensor, it in latest.items() if sensor in working}
+        view = result.view or before.view
+        self._assets[asset] = AssetOverview(result.config, status, latest, counts, view)
         # The reason holds live figures, which would republish the state with every window.
         muted = status.muted_until_wall_s is not None
         gist = status.state, status.faults, status.sensors, muted, status.acknowledged_by
         if gist != self._published.get(asset) or result.outcome.save_state:
             self._published[asset] = gist
-            node = self._board.node
-            self._publisher.state(asset, payloads.state_payload(node, asset, status, time.time()))
+            self._publish_state(asset)
         for alert in result.outcome.alerts:
-            self.announce(asset, alert, result.view)
+            self.announce(asset, alert)
 
-    def announce(self, asset: str, alert: Alert, view: SpectrumView | None = None) -> str:
-        """Store an alert and queue it for the broker. Returns its id."""
-        board, alert_id = self._board, str(uuid.uuid4())
-        evidence = self.evidence.capture(self._config.evidence, alert_id, asset, alert, view)
-        config = board.assets[asset].config
-        payload = payloads.alert_payload(board.node, asset, config, alert, alert_id, evidence)
-        self._store.append("alerts", payloads.encode(payload).encode(), keep=RECENT_ALERTS)
-        if self._config.mqtt:
-            self._outbox.add(payload)
-        board.alerts.append(payload)
-        board.alert_counts[asset, alert.kind] += 1
+    def announce(self, asset: str, alert: Alert) -> str:
+        """Store an alert and queue it for the outputs. Returns its id."""
+        alert_id = str(uuid.uuid4())
+        files: dict[str, str] = {}
+        for output in self.outputs:
+            files |= output.attachments(alert_id, asset, alert)
+        config = self._assets[asset].config
+        payload = payloads.alert_payload(self._node, asset, config, alert, alert_id, files or None)
+        self._store.append("alerts", text := payloads.encode(payload).encode(), keep=RECENT_ALERTS)
+        for output in self.outputs:
+            if output.queued:
+                self.outbox.queue(output.name).add(text)
+        self._alerts.append(payload)
+        self._alert_counts[asset, alert.kind] += 1
         _log.warning("%s alert %s: %s", alert.kind.capitalize(), alert_id, alert.message)
         return alert_id
 
-    def _diagnosis(self, result: Result, entry: AssetEntry, diagnosis: Diagnosis) -> None:
-        asset, sensor, node = result.asset, diagnosis.sensor, self._board.node
-        self._publisher.diagnosis(
-            asset, sensor, lambda: payloads.diagnosis_payload(node, asset, diagnosis)
+    def _publish_state(self, asset: str) -> None:
+        entry = self._assets.get(asset)
+        payload = (
+            payloads.state_payload(self._node, asset, entry.status, time.time()) if entry else None
         )
-        entry.latest[sensor] = diagnosis
-        entry.counts[sensor, diagnosis.prediction.label if diagnosis.prediction else "none"] += 1
-        if reading := result.reading:
-            self._board.latency_s.observe(time.monotonic() - reading.arrived_s)
-            self.recent.add(asset, diagnosis, reading.data)
+        for output in self.outputs:
+            output.state(asset, payload)

@@ -15,8 +15,8 @@ from monitor.contract import Frame, Gap, Item
 from monitor.daemon.analysis import Analysis
 from monitor.daemon.client import fingerprint
 from monitor.daemon.worker import Worker
-from monitor.outputs.board import Board
 from monitor.outputs.recent import Recent
+from monitor.problems import Problems
 
 BACKLOG_S = 4.0
 """How far a sensor's analysis may fall behind before its oldest windows are shed."""
@@ -28,9 +28,14 @@ class Feed:
     """Hands one source's items to the analysis."""
 
     def __init__(
-        self, plan: Plan, worker: Worker, analysis: Analysis, board: Board, recent: Recent
+        self, plan: Plan, worker: Worker, analysis: Analysis, problems: Problems, recent: Recent
     ) -> None:
-        self._worker, self._analysis, self._board, self._recent = worker, analysis, board, recent
+        self._worker, self._analysis, self._problems, self._recent = (
+            worker,
+            analysis,
+            problems,
+            recent,
+        )
         self._observers: list[Observer] = []
         self._outage: Outage | None = None
         self._intake = Intake(Plan((), (), plan.live))
@@ -59,7 +64,7 @@ class Feed:
             if isinstance(event, HealthChange):
                 self._worker.send(job)
             elif self._worker.offer((event.asset, event.sensor), job, capacity=self._capacity):
-                self._board.dropped["frames" if event.sensor == "thermal" else "windows"] += 1
+                self._problems.dropped["frames" if event.sensor == "thermal" else "windows"] += 1
         if isinstance(item, Frame):
             for viewer in self._intake.plan.viewers:
                 self._recent.see(viewer.asset, item)

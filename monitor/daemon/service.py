@@ -11,38 +11,33 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from monitor.alarms.records import SpectrumView
 from monitor.capture.intake import Plan
+from monitor.capture.speed import SpeedReport
 from monitor.clock import StepWatch, now
 from monitor.config.load import Config, load_config
-from monitor.daemon.analysis import Action, Analysis, Result
+from monitor.daemon.analysis import Analysis, Result
 from monitor.daemon.commands import Commands
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
 from monitor.daemon.feeds import Feed, Feeds
-from monitor.daemon.listeners import listening, metrics_app
 from monitor.daemon.models import Models, load_models
-from monitor.daemon.publisher import Publisher
-from monitor.daemon.speed import SpeedFeed
+from monitor.daemon.outputs import Outputs, Wanted, wanted_outputs
 from monitor.daemon.systemd import notify
 from monitor.daemon.worker import Worker
 from monitor.errors import InputError
-from monitor.outputs.board import Board
-from monitor.outputs.mqtt import Account, load_account
-from monitor.outputs.page import create_app
-from monitor.storage.outbox import Outbox
+from monitor.outputs.contract import Host
+from monitor.problems import Problems
 from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
-STUCK_S = 30.0
 _FIXED_TABLES = ("monitor", "metrics", "page")
-_Loaded = tuple[Config, Models, Account | None]
+_Loaded = tuple[Config, Models, Wanted]
 
 
 def _load(path: Path) -> _Loaded:
     config = load_config(path)
-    return config, load_models(config), load_account(config)
+    return config, load_models(config), wanted_outputs(config)
 
 
 async def serve(path: Path) -> None:
@@ -82,40 +77,32 @@ class Daemon:
         self._path, self._started_with, self._tasks = path, config, tasks
         self._loop = asyncio.get_running_loop()
         self._signals: asyncio.Queue[int] = asyncio.Queue()
-        self._progress_s = time.monotonic()
-        self._broker: tuple[Account, asyncio.Task[None]] | None = None
-        self.board = Board(config.monitor.node, self._spectrum)
-        self._store = Store(config.monitor.state_dir, self.board)
-        self._outbox = Outbox(self._store, self.board)
-        self._speeds = SpeedFeed(self._offer_speed)
-        self._publisher = Publisher(self.board, self._outbox, self._speeds)
-        self._dispatcher = Dispatcher(
-            config, self.board, self._store, self._outbox, self._publisher
+        self._problems = problems = Problems()
+        self._store = Store(config.monitor.state_dir, problems)
+        self._outputs = Outputs(tasks)
+        self._dispatcher = it = Dispatcher(
+            config.monitor.node, self._store, problems, self._outputs
         )
+        self._host = Host(it.overview, it.recent, problems, it.outbox, self._offer_speed)
         self._worker = Worker()
         self._analysis = Analysis(self._emit)
         self._feeds = Feeds(tasks, self._new_feed)
 
     async def run(self, loaded: _Loaded) -> None:
-        config, board, dispatcher = loaded[0], self.board, self._dispatcher
+        config, models, outputs = loaded
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             self._loop.add_signal_handler(number, self._signals.put_nowait, number)
-        password = config.page.read_password()
-        page = create_app(board, dispatcher.recent, dispatcher.evidence_folder, password)
-        metrics = metrics_app(board, lambda: time.monotonic() - self._progress_s < STUCK_S)
-        commands = Commands(
-            board, self._store, self._outbox, dispatcher, self._worker, self._analysis
-        )
-        await self._configure_assets(*loaded[:2])
-        async with (
-            listening("metrics", metrics, config, board),
-            listening("page", page, config, board),
-            Control(commands, self._feeds, board).listening(config.monitor.state_dir),
+        commands = Commands(self._store, self._dispatcher, self._worker, self._analysis)
+        self._outputs.configure(outputs, config, self._host)
+        await self._configure_assets(config, models)
+        self._dispatcher.configure(config)
+        await self._outputs.settle()
+        async with Control(commands, self._feeds, self._problems).listening(
+            config.monitor.state_dir
         ):
             chores = [self._tasks.create_task(job) for job in (self._store.run(), self._tick())]
-            await self._use_broker(loaded[2])
             await self._feeds.configure(config)
-            _log.info("Monitoring %d asset(s) as node %s.", len(config.assets), board.node)
+            _log.info("Monitoring %d asset(s) as node %s.", len(config.assets), config.monitor.node)
             notify("READY=1")
             while await self._signals.get() == signal.SIGHUP:
                 await self._reload()
@@ -136,33 +123,23 @@ class Daemon:
         await self._worker.call(
             lambda: self._analysis.configure(config.assets, models, stored, now())
         )
-        self._speeds.configure(config.assets)
-        self._publisher.resubscribe()
-        self._dispatcher.configure(config)
-
-    async def _use_broker(self, account: Account | None) -> None:
-        if self._broker and self._broker[0] != account:
-            self._broker[1].cancel()
-            await asyncio.wait([self._broker[1]])
-            self._broker, self.board.broker_connected = None, None
-            self.board.problems.pop("broker", None)
-        if account and not self._broker:
-            self._broker = account, self._tasks.create_task(self._publisher.run(account))
 
     async def _reload(self) -> None:
         notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
         try:
-            config, models, account = await asyncio.to_thread(_load, self._path)
+            config, models, outputs = await asyncio.to_thread(_load, self._path)
             await self._configure_assets(config, models)
         except Exception as error:
-            self.board.report("config", f"The reload was refused, and nothing changed. {error}")
+            self._problems.report("config", f"The reload was refused, and nothing changed. {error}")
         else:
-            await self._use_broker(account)
+            self._outputs.configure(outputs, config, self._host)
+            self._dispatcher.configure(config)
+            await self._outputs.settle()
             await self._feeds.configure(config)
             first = self._started_with
             fixed = [f"[{t}]" for t in _FIXED_TABLES if getattr(config, t) != getattr(first, t)]
             pending = f"The change to {' and '.join(fixed)} needs a restart." if fixed else None
-            self.board.report("config", pending)
+            self._problems.report("config", pending)
             _log.info("Reloaded the config and models, with %d asset(s).", len(config.assets))
         notify("READY=1")
 
@@ -173,7 +150,7 @@ class Daemon:
         while True:
             await self._worker.call(lambda: self._analysis.tick(now()))
             clock.check()
-            self._progress_s = time.monotonic()
+            self._dispatcher.progress_s = time.monotonic()
             if watchdog_s:
                 notify("WATCHDOG=1")
             await asyncio.sleep(min(1.0, watchdog_s / 3 or 1.0))
@@ -186,25 +163,24 @@ class Daemon:
             self._analysis.save(now())
 
         await self._worker.call(finish)
-        await asyncio.gather(self._dispatcher.evidence.close(), self._drain_outbox())
-        await self._use_broker(None)
+        await self._drain_outbox()
+        await self._outputs.close()
         await self._store.settled()
         _log.info("Stopped.")
 
     async def _drain_outbox(self) -> None:
         for _ in range(20):
-            if self.board.outbox_size and "broker" not in self.board.problems and self._broker:
+            working = (it for it in self._outputs if it.queued and it.connected is not False)
+            if any(len(self._host.outbox.queue(output.name)) for output in working):
                 await asyncio.sleep(0.05)
 
     def _emit(self, result: Result) -> None:
         self._loop.call_soon_threadsafe(self._dispatcher.take, result)
 
     def _new_feed(self, plan: Plan) -> Feed:
-        return Feed(plan, self._worker, self._analysis, self.board, self._dispatcher.recent)
+        return Feed(plan, self._worker, self._analysis, self._problems, self._dispatcher.recent)
 
-    def _offer_speed(self, asset: str, action: Action) -> None:
-        job = partial(self._analysis.speed, asset, action, now())
-        self.board.dropped["speed"] += self._worker.offer((asset, "speed"), job, capacity=16)
-
-    async def _spectrum(self, asset: str) -> SpectrumView | None:
-        return await self._worker.call(lambda: self._analysis.spectrum(asset))
+    def _offer_speed(self, report: SpeedReport) -> None:
+        job = partial(self._analysis.handle, report)
+        shed = self._worker.offer((report.asset, "speed"), job, capacity=16)
+        self._problems.dropped["speed"] += shed

@@ -1,22 +1,27 @@
-"""The Prometheus scrape, built afresh from the board each time."""
+"""The Prometheus scrape, built afresh from an overview each time."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import get_args
 
-from prometheus_client import ProcessCollector
+from aiohttp import web
+from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.metrics_core import Metric
 
-from monitor.alarms.records import Diagnosis, State
-from monitor.outputs.board import AssetEntry, Board
+from monitor.alarms.records import State
+from monitor.contract import Kind
+from monitor.detectors.contract import Diagnosis
+from monitor.detectors.registry import measurements
+from monitor.outputs.listener import HttpListener
+from monitor.outputs.overview import AssetOverview, Overview
 from monitor.records import Health
 
 PREFIX = "bearing_monitor_"
 PARTS = ("broker", "storage", "config", "evidence", "control")
 
 # Each name's labels besides `node`, and its help text. A name that ends in _total is a counter.
-FAMILIES = {
+_FAMILIES = {
     "build_info": ("version python", "The running version."),
     "asset_info": ("asset location", "An asset's location."),
     "asset_state": ("asset state", "1 for the asset's state, 0 for the others."),
@@ -25,25 +30,7 @@ FAMILIES = {
     "sensor_up": ("asset sensor", "1 while the sensor gives valid data, even if degraded."),
     "sensor_health": ("asset sensor health", "1 for the sensor's health, 0 for the others."),
     "baseline_progress_ratio": ("asset sensor", "How much of the baseline has been learned."),
-    "anomaly_ratio": ("asset sensor", "The distance from the baseline, with the threshold at 1."),
-    "class_probability_ratio": ("asset sensor label", "The model's confidence in each class."),
-    "familiar": ("asset sensor", "1 when the input resembles the model's training data."),
-    "level_dbfs": ("asset sensor", "The sound level relative to full scale."),
-    "level_db_spl": ("asset sensor", "The sound pressure level of a calibrated microphone."),
-    "fault_line_db": (
-        "asset sensor fault",
-        "How far a fault's envelope line stands above its floor.",
-    ),
-    "fault_line_growth_db": (
-        "asset sensor fault",
-        "How far a fault's envelope line has grown over the baseline.",
-    ),
     "shaft_speed_hertz": ("asset sensor", "The shaft speed in use, in turns per second."),
-    "hot_spot_celsius": ("asset sensor", "The temperature of the region's hot spot."),
-    "temperature_rise_celsius": (
-        "asset sensor over",
-        "The hot spot's rise over the reference region or the baseline.",
-    ),
     "diagnoses_total": (
         "asset sensor label",
         "Windows and frames diagnosed. The label is none without a model.",
@@ -63,58 +50,88 @@ FAMILIES = {
     "process_start_time_seconds": ("", "When the main process started, in Unix time."),
 }
 
-_Reading = tuple[str, dict[str, str], float | None]
+_Sample = tuple[str, dict[str, str], float | None]
+
+
+def families() -> dict[str, tuple[str, str]]:
+    """The daemon's own, and those that the detectors declare."""
+    declared = {
+        it.metric: (" ".join(["asset sensor", *it.labels, it.per or ""]), it.meaning)
+        for sensor in get_args(Kind)
+        for it in measurements(sensor)
+        if it.metric
+    }
+    return declared | _FAMILIES
+
+
+class MetricsOutput(HttpListener):
+    table = "metrics"
+
+    def application(self) -> web.Application:
+        collector = Collector(self.host.overview)
+
+        async def metrics(_: web.Request) -> web.Response:
+            headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+            return web.Response(body=generate_latest(collector), headers=headers)
+
+        async def health(_: web.Request) -> web.Response:
+            if self.host.overview().stuck:
+                return web.Response(status=503, text="the analysis is stuck\n")
+            return web.Response(text="ok\n")
+
+        app = web.Application()
+        app.add_routes([web.get("/metrics", metrics), web.get("/healthz", health)])
+        return app
 
 
 class Collector:
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, overview: Callable[[], Overview]) -> None:
+        self._overview, self._families = overview, families()
         self._process = ProcessCollector(registry=None)
         self._build = {"version": version("bearing-monitor"), "python": platform.python_version()}
 
     def collect(self) -> list[Metric]:
-        families: dict[str, Metric] = {}
-        for name, labels, value in self._readings():
+        overview = self._overview()
+        found: dict[str, Metric] = {}
+        for name, labels, value in self._samples(overview):
             if value is None:
                 continue
-            family = name if name in FAMILIES else name.rpartition("_")[0]
-            if family not in families:
+            family = name if name in self._families else name.rpartition("_")[0]
+            if family not in found:
                 kind = "counter" if name.endswith("_total") else "gauge"
-                families[family] = Metric(
+                found[family] = Metric(
                     PREFIX + family.removesuffix("_total"),
-                    FAMILIES[family][1],
+                    self._families[family][1],
                     kind if family == name else "histogram",
                 )
-            families[family].add_sample(PREFIX + name, {"node": self._board.node, **labels}, value)
-        return list(families.values())
+            found[family].add_sample(PREFIX + name, {"node": overview.node, **labels}, value)
+        return list(found.values())
 
-    def _readings(self) -> Iterator[_Reading]:
-        board = self._board
+    def _samples(self, overview: Overview) -> Iterator[_Sample]:
         yield "build_info", self._build, 1
-        for asset, entry in board.assets.items():
-            for name, labels, value in _asset_readings(entry):
+        for asset, entry in overview.assets.items():
+            for name, labels, value in _asset_samples(entry):
                 yield name, {"asset": asset, **labels}, value
             for kind in ("machine", "worsening", "sensor"):
                 yield (
                     "alerts_total",
                     {"asset": asset, "kind": kind},
-                    board.alert_counts[asset, kind],
+                    overview.alert_counts.get((asset, kind), 0),
                 )
-        for histogram in board.latency_s.collect():
-            for sample in histogram.samples:
-                if (part := sample.name.removeprefix("latency_")) != "created":
-                    yield f"diagnosis_latency_seconds_{part}", sample.labels, sample.value
-        for queue, count in board.dropped.items():
+        for sample in overview.latency:
+            if (part := sample.name.removeprefix("latency_")) != "created":
+                yield f"diagnosis_latency_seconds_{part}", sample.labels, sample.value
+        for queue, count in overview.dropped.items():
             yield "dropped_total", {"queue": queue}, count
-        yield "mqtt_connected", {}, board.broker_connected
-        yield "outbox_alerts", {}, board.outbox_size
-        for part in dict.fromkeys([*PARTS, *board.problems]):
-            yield "problem", {"part": part}, part in board.problems
+        yield "mqtt_connected", {}, overview.broker_connected
+        yield "outbox_alerts", {}, overview.outbox_size
+        for part in dict.fromkeys([*PARTS, *overview.problems]):
+            yield "problem", {"part": part}, part in overview.problems
         for metric in self._process.collect():
-            yield from ((s.name, {}, s.value) for s in metric.samples if s.name in FAMILIES)
+            yield from ((s.name, {}, s.value) for s in metric.samples if s.name in self._families)
 
 
-def _asset_readings(entry: AssetEntry) -> Iterator[_Reading]:
+def _asset_samples(entry: AssetOverview) -> Iterator[_Sample]:
     status = entry.status
     yield "asset_info", {"location": entry.config.location or ""}, 1
     for state in get_args(State):
@@ -131,23 +148,13 @@ def _asset_readings(entry: AssetEntry) -> Iterator[_Reading]:
     for (kind, label), count in entry.counts.items():
         yield "diagnoses_total", {"sensor": kind, "label": label}, count
     for kind, diagnosis in entry.latest.items():
-        for name, labels, value in _diagnosis_readings(diagnosis):
+        for name, labels, value in _diagnosis_samples(diagnosis):
             yield name, {"sensor": kind, **labels}, value
 
 
-def _diagnosis_readings(diagnosis: Diagnosis) -> Iterator[_Reading]:
-    yield "anomaly_ratio", {}, diagnosis.anomaly
-    if prediction := diagnosis.prediction:
-        yield "familiar", {}, prediction.familiar
-        for label, probability in prediction.probabilities.items():
-            yield "class_probability_ratio", {"label": label}, probability
-    yield "level_dbfs", {}, diagnosis.level_dbfs
-    yield "level_db_spl", {}, diagnosis.level_db_spl
-    for fault, height_db in diagnosis.lines_db.items():
-        yield "fault_line_db", {"fault": fault}, height_db
-    for fault, growth_db in diagnosis.line_growth_db.items():
-        yield "fault_line_growth_db", {"fault": fault}, growth_db
+def _diagnosis_samples(diagnosis: Diagnosis) -> Iterator[_Sample]:
     yield "shaft_speed_hertz", {}, None if diagnosis.rpm is None else diagnosis.rpm / 60
-    yield "hot_spot_celsius", {}, diagnosis.hot_spot_c
-    yield "temperature_rise_celsius", {"over": "reference"}, diagnosis.rise_over_reference_k
-    yield "temperature_rise_celsius", {"over": "baseline"}, diagnosis.rise_over_baseline_k
+    for it in measurements(diagnosis.sensor):
+        if it.metric and (value := diagnosis.values.get(it.name)) is not None:
+            for key, number in value.items() if it.per else [("", value)]:
+                yield it.metric, {**it.labels, **({it.per: key} if it.per else {})}, number

@@ -5,8 +5,10 @@ import math
 from datetime import UTC, datetime
 from typing import Any
 
-from monitor.alarms.records import Alert, AssetStatus, Diagnosis
+from monitor.alarms.records import Alert, AssetStatus
 from monitor.config.assets import Asset
+from monitor.detectors.contract import Diagnosis
+from monitor.detectors.registry import measurements
 
 SCHEMA = 1
 Payload = dict[str, Any]
@@ -36,28 +38,13 @@ def _header(node: str, asset: str, wall_s: float) -> Payload:
 
 
 def diagnosis_payload(node: str, asset: str, diagnosis: Diagnosis) -> Payload:
-    prediction = diagnosis.prediction
-    payload = _header(node, asset, diagnosis.at.wall_s) | {
-        "label": prediction and prediction.label,
-        "confidence": prediction and prediction.confidence,
-        "familiar": prediction and prediction.familiar,
-        "anomaly": diagnosis.anomaly,
-        "running": diagnosis.running,
-    }
-    if diagnosis.sensor == "thermal":
-        return payload | {
-            "hot_spot_c": diagnosis.hot_spot_c,
-            "rise_over_reference_k": diagnosis.rise_over_reference_k,
-            "rise_over_baseline_k": diagnosis.rise_over_baseline_k,
-        }
-    return payload | {
-        "layer": prediction and prediction.layer,
-        "level_dbfs": diagnosis.level_dbfs,
-        "level_db_spl": diagnosis.level_db_spl,
-        "rpm": diagnosis.rpm,
-        "lines_db": dict(diagnosis.lines_db),
-        "line_growth_db": dict(diagnosis.line_growth_db),
-    }
+    payload = _header(node, asset, diagnosis.at.wall_s) | {"running": diagnosis.running}
+    if diagnosis.sensor == "acoustic":
+        payload["rpm"] = diagnosis.rpm
+    for it in measurements(diagnosis.sensor):
+        if it.in_payload:
+            payload[it.name] = diagnosis.values.get(it.name, {} if it.per else None)
+    return payload
 
 
 def state_payload(node: str, asset: str, status: AssetStatus, wall_s: float) -> Payload:

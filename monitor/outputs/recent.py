@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from monitor.alarms.records import Diagnosis
 from monitor.contract import Frame, Kind, Samples
+from monitor.detectors.contract import Diagnosis
 from monitor.records import RATE_HZ, Window
 
 SOUND_S = 8
@@ -17,6 +17,7 @@ _LONGEST_STEP_S = 512  # the trend then spans 34 hours
 _PAUSE = np.zeros(RATE_HZ // 4, np.float32)
 _PAUSE.flags.writeable = False
 _STALE_AFTER_S = 10
+_TRENDS = ("anomaly", "level_dbfs", "hot_spot_c")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,11 +111,10 @@ class History:
     def add(self, diagnosis: Diagnosis, data: Window | Frame) -> None:
         if isinstance(data, Window):
             self._hear(data)
-            readings = {"acoustic_anomaly": diagnosis.anomaly, "level_dbfs": diagnosis.level_dbfs}
-        else:
-            if not self.frames_arrive():  # otherwise a newer one may be there already
-                self.frame, self.frame_number = data, self.frame_number + 1
-            readings = {"thermal_anomaly": diagnosis.anomaly, "hot_spot_c": diagnosis.hot_spot_c}
+        elif not self.frames_arrive():  # otherwise a newer one may be there already
+            self.frame, self.frame_number = data, self.frame_number + 1
+        values = diagnosis.values
+        readings = {f"{diagnosis.sensor}_{name}": values.get(name) for name in _TRENDS}
         self._capture_lead_s = diagnosis.at.time_s - time.monotonic()
         self.trend.add(diagnosis.at.time_s, readings)
         patience_s = _STALE_AFTER_S + 2 * diagnosis.duration_s

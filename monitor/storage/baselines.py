@@ -5,6 +5,7 @@ import io
 import numpy as np
 
 from monitor.learning.model import Arrays
+from monitor.storage.migrations import upgrade_baseline
 
 
 def pack(baselines: dict[str, Arrays]) -> bytes:
@@ -24,4 +25,4 @@ def unpack(record: bytes) -> dict[str, Arrays]:
         for member in archive.files:
             sensor, name = member.split("/", 1)
             baselines.setdefault(sensor, {})[name] = archive[member]
-    return baselines
+    return {key: upgrade_baseline(key, arrays) for key, arrays in baselines.items()}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.clock import within
-from monitor.outputs.board import Board
+from monitor.problems import Problems
 from monitor.storage import database
 
 RETRY_S = 5.0
@@ -21,9 +21,9 @@ _FAILURES = (sqlite3.Error, OSError, UnicodeError)
 class Store:
     """Changes made without an `await` between them reach the disk in one transaction."""
 
-    def __init__(self, folder: Path, board: Board) -> None:
+    def __init__(self, folder: Path, problems: Problems) -> None:
         self._path = folder / "state.db"
-        self._board = board
+        self._problems = problems
         self._kinds: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
         self._unwritten: dict[tuple[str, str], bytes | None] = {}
         self._changed = asyncio.Event()
@@ -35,11 +35,14 @@ class Store:
             database.read_records(self._path, records)
         except _FAILURES as error:
             self._unusable = str(error)
-            board.report("storage", f"{self._path} cannot be read ({error}).")
+            problems.report("storage", f"{self._path} cannot be read ({error}).")
         for (kind, key), value in sorted(records.items()):
             self._kinds[kind][key] = value
         # An early write shows a bad disk before an alert depends on it.
         self.put("run", "id", uuid.uuid4().hex.encode())
+
+    def kinds(self) -> list[str]:
+        return list(self._kinds)
 
     def records(self, kind: str) -> Mapping[str, bytes]:
         return self._kinds[kind]
@@ -78,7 +81,7 @@ class Store:
         self.append(f"damaged/{kind}/{key}", self._kinds[kind][key])
         self.delete(kind, key)
         self._loss = f"The {kind} record of {key} in {self._path} is damaged, and was set aside."
-        self._board.report("storage", self._loss)
+        self._problems.report("storage", self._loss)
 
     async def settled(self) -> None:
         """Wait until all changes so far are written, or the disk has refused or stalled."""
@@ -108,13 +111,13 @@ class Store:
                 self._unwritten = changes | self._unwritten
                 if database.is_damage(error):
                     self._unusable = str(error)
-                self._board.report(
+                self._problems.report(
                     "storage",
                     f"{self._path} cannot be written ({getattr(error, 'strerror', error)}). "
                     "Monitoring goes on, but a restart now would lose its state. Check the disk.",
                 )
             else:
-                self._board.report("storage", self._loss)
+                self._problems.report("storage", self._loss)
 
     def _prepare(self) -> bool:
         """Make way for a write, and say whether the file holds the earlier ones."""

@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.alarms.policy import Policy
-from monitor.alarms.records import Diagnosis
+from monitor.assets.camera import CameraPipeline
+from monitor.assets.microphone import MicrophonePipeline
 from monitor.config.assets import Asset
+from monitor.detectors.contract import Diagnosis
 from monitor.errors import InputError
-from monitor.records import Moment, Prediction
+from monitor.records import Moment
 
 YEAR_S = 365 * 86_400
 CONFIG = Asset(
@@ -19,10 +21,14 @@ CONFIG = Asset(
     thermal={"source": "cam", "period_s": 1},
     alerts={"raise_s": 10, "clear_s": 20},
 )
+PIPELINES = {
+    "acoustic": MicrophonePipeline(CONFIG, None, None),
+    "thermal": CameraPipeline(CONFIG, None),
+}
 
 
 def says(label, familiar=True):
-    return {"prediction": Prediction(label, 0.9, familiar, {})}
+    return {"label": label, "confidence": 0.9, "familiar": familiar}
 
 
 HEALTHY = says("healthy") | {"anomaly": 0.5}
@@ -43,10 +49,13 @@ class Rig:
 
     def restart(self):
         """As after a power cut: only what the policy asked to have stored is left."""
-        self.policy = Policy("pump", CONFIG, self.now, self.stored)
+        self.policy = Policy("pump", CONFIG, self.now, self.stored, self.advice)
         for sensor in ("acoustic", "thermal"):
             self.policy.report(sensor, "ok", "", self.now)
         self.conclude()
+
+    def advice(self, key):
+        return PIPELINES[key.sensor].detector_of(key.cause).advice(key.cause, key.fault)
 
     def conclude(self, stopped=False):
         alerts, changed = self.policy.conclude(self.now, stopped=stopped, learning=())
@@ -57,7 +66,11 @@ class Rig:
     def feed(self, fields, count, sensor="acoustic"):
         for _ in range(count):
             self.time_s += 1
-            self.policy.observe(Diagnosis(sensor=sensor, at=self.now, duration_s=1, **fields))
+            running = fields.get("running", True)
+            diagnosis = Diagnosis(
+                sensor=sensor, at=self.now, duration_s=1, running=running, values=fields
+            )
+            self.policy.observe(diagnosis, PIPELINES[sensor].symptoms(diagnosis))
             self.conclude(stopped=fields is STOPPED)
         return self
 
@@ -300,4 +313,4 @@ def test_steady_running_asks_for_no_writes():
 
 def test_state_from_a_newer_release_is_refused():
     with pytest.raises(InputError, match="newer release"):
-        Policy("pump", CONFIG, Moment(0, 0), {"version": 2})
+        Policy("pump", CONFIG, Moment(0, 0), {"version": 2}, str)

@@ -7,7 +7,7 @@ from monitor.baselines.baseline import MOST_ROWS, Baseline
 from monitor.baselines.modes import anomalies, fit_modes
 
 WIDTH = 64
-MARK = np.zeros(1, np.float32)
+MARK = {"level": np.zeros(1, np.float32)}
 
 
 def rows_at(centres, random):

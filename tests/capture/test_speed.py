@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.capture.speed import parse_speed
 from monitor.config.assets import Speed
-from monitor.daemon.speed import parse_speed
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sqlite3
 
 import pytest
@@ -6,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.errors import InputError
-from monitor.outputs.board import Board
+from monitor.problems import Problems
 from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store
 
 
 def opened(folder):
-    board = Board("test", spectrum=None)
-    return Store(folder, board), board
+    problems = Problems()
+    return Store(folder, problems), problems
 
 
 def settle(store):
@@ -62,18 +63,18 @@ def test_records_before_the_damage_are_saved(tmp_path):
     settle(store)
     spoiled = (tmp_path / "state.db").read_bytes()[:-4096] + b"\xff" * 4096
     (tmp_path / "state.db").write_bytes(spoiled)
-    store, board = opened(tmp_path)
+    store, problems = opened(tmp_path)
     settle(store)
     assert len(opened(tmp_path)[0].records("outbox")) >= 40
     assert (tmp_path / "state.db.damaged-1").read_bytes() == spoiled
-    assert "state.db.damaged-1" in board.problems["storage"]
+    assert "state.db.damaged-1" in problems.by_part["storage"]
 
 
 def test_a_full_outbox_drops_minor_alerts_first_and_keeps_its_order(tmp_path):
-    store, board = opened(tmp_path)
-    outbox = Outbox(store, board, capacity=3)
+    store, problems = opened(tmp_path)
+    outbox = Outbox(store, problems, capacity=3)
     for number, kind in enumerate(["machine", "sensor", "worsening", "machine", "machine"]):
-        outbox.add({"asset": "pump", "kind": kind, "id": number})
+        outbox.queue("mqtt").add(json.dumps({"asset": "pump", "kind": kind, "id": number}).encode())
     settle(store)
     assert [alert["id"] for alert in opened(tmp_path)[0].objects("outbox").values()] == [2, 3, 4]
-    assert (board.dropped["outbox"], board.outbox_size) == (2, 3)
+    assert (problems.dropped["outbox"], len(outbox)) == (2, 3)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.alarms.records import Alert
+from monitor.config.load import Config
 from monitor.files import write_atomically
 from monitor.outputs.payloads import timestamp
 
@@ -35,6 +36,10 @@ class _Entry:
     asset: str | None = None
     episode: int | None = None
     """The sequence of the alert that opened its finding; None for an alert that ends one."""
+
+
+def evidence_folder(config: Config) -> Path:
+    return (config.monitor.state_dir / "evidence").resolve()
 
 
 def folder_name(alert_id: str, asset: str, alert: Alert) -> str:

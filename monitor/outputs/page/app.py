@@ -1,27 +1,33 @@
 """The page's routes. All of them only read."""
 
 import asyncio
-import contextlib
 from pathlib import Path
 
 from aiohttp import web
 
 from monitor.contract import Frame
 from monitor.outputs import pictures
-from monitor.outputs.board import Board
+from monitor.outputs.contract import Host
 from monitor.outputs.evidence.files import VIEWABLE
-from monitor.outputs.evidence.folder import FOLDER_PATTERN
+from monitor.outputs.evidence.folder import FOLDER_PATTERN, evidence_folder
+from monitor.outputs.listener import HttpListener
 from monitor.outputs.page import guard, views
 from monitor.outputs.payloads import Payload, encode
-from monitor.outputs.recent import SOUND_S, Piece, Recent, join
+from monitor.outputs.recent import SOUND_S, Piece, join
 
 STATIC = Path(__file__).with_name("static")
-_SPECTRUM_WAIT_S = 1
 
 
-def create_app(
-    board: Board, recent: Recent, evidence_folder: Path, password: str | None
-) -> web.Application:
+class PageOutput(HttpListener):
+    table = "page"
+
+    def application(self) -> web.Application:
+        folder = evidence_folder(self.config)
+        return create_app(self.host, folder, self.config.page.read_password())
+
+
+def create_app(host: Host, folder: Path, password: str | None) -> web.Application:
+    recent = host.recent
     routes = web.RouteTableDef()
     routes.static("/static", STATIC)
     # However many people look, pictures take at most one thread from the diagnosis.
@@ -30,7 +36,7 @@ def create_app(
     def asset_in(request: web.Request) -> str:
         """Names travel in the query, where even ".." is only text."""
         name = request.query.get("asset", "")
-        if name not in board.assets:
+        if name not in host.overview().assets:
             raise web.HTTPNotFound(text="There is no such asset.")
         return name
 
@@ -40,15 +46,12 @@ def create_app(
 
     @routes.get("/api/overview")
     async def overview(_request: web.Request) -> web.Response:
-        return _json(views.overview(board, recent))
+        return _json(views.asset_list(host.overview(), recent))
 
     @routes.get("/api/detail")
     async def detail(request: web.Request) -> web.Response:
-        view = None
-        with contextlib.suppress(TimeoutError):
-            view = await asyncio.wait_for(board.spectrum(asset_in(request)), _SPECTRUM_WAIT_S)
-        name = asset_in(request)  # a reload may have removed it meanwhile
-        return _json(views.detail(board, name, recent.of(name), view))
+        name = asset_in(request)
+        return _json(views.detail(host.overview(), name, recent.of(name)))
 
     @routes.get("/api/spectrogram")
     async def spectrogram(request: web.Request) -> web.Response:
@@ -68,9 +71,7 @@ def create_app(
     async def evidence(request: web.Request) -> web.StreamResponse:
         if request.match_info["file"] not in VIEWABLE.values():
             raise web.HTTPNotFound
-        return web.FileResponse(
-            evidence_folder / request.match_info["folder"] / request.match_info["file"]
-        )
+        return web.FileResponse(folder / request.match_info["folder"] / request.match_info["file"])
 
     app = web.Application(
         middlewares=[guard.password_only(password) if password else guard.loopback_only]

@@ -8,34 +8,35 @@ import numpy as np
 
 from monitor.alarms.records import SpectrumView, State
 from monitor.contract import Kind, Samples
-from monitor.outputs.board import AssetEntry, Board
-from monitor.outputs.payloads import Payload, diagnosis_payload, state_payload, timestamp
+from monitor.detectors.registry import readings
+from monitor.outputs.overview import AssetOverview, Overview
+from monitor.outputs.payloads import Payload, state_payload, timestamp
 from monitor.outputs.recent import SOUND_S, History, Recent
 from monitor.records import RATE_HZ
 
 MAX_ALERTS = 20
 
 
-def overview(board: Board, recent: Recent) -> Payload:
+def asset_list(overview: Overview, recent: Recent) -> Payload:
     """The daemon and all its assets, worst first."""
-    assets = [_summary(board, name, recent.of(name)) for name in board.assets]
+    assets = [_summary(overview, name, recent.of(name)) for name in overview.assets]
     assets.sort(key=lambda asset: (get_args(State).index(asset["state"]), not asset["impaired"]))
     return {
-        "node": board.node,
+        "node": overview.node,
         "time": timestamp(time.time()),
-        "problems": board.problems,
-        "broker_connected": board.broker_connected,
-        "outbox": board.outbox_size,
+        "problems": overview.problems,
+        "broker_connected": overview.broker_connected,
+        "outbox": overview.outbox_size,
         "assets": assets,
     }
 
 
-def detail(board: Board, name: str, history: History, view: SpectrumView | None) -> Payload:
+def detail(overview: Overview, name: str, history: History) -> Payload:
     """One asset in full. Whatever is no longer arriving is left out."""
-    entry = board.assets[name]
+    entry = overview.assets[name]
     sound = history.live_sound() if _works(entry, "acoustic") else []
-    alerts = [_alert(alert) for alert in reversed(board.alerts) if alert["asset"] == name]
-    return _summary(board, name, history) | {
+    alerts = [_alert(alert) for alert in reversed(overview.alerts) if alert["asset"] == name]
+    return _summary(overview, name, history) | {
         "link": entry.config.link,
         "sensor_reasons": {sensor: state.reason for sensor, state in entry.status.sensors.items()},
         "baselines": {
@@ -43,28 +44,28 @@ def detail(board: Board, name: str, history: History, view: SpectrumView | None)
             for sensor, baseline in entry.status.baselines.items()
         },
         "readings": {
-            sensor: diagnosis_payload(board.node, name, diagnosis)
+            sensor: list(readings(diagnosis))
             for sensor, diagnosis in entry.latest.items()
             if history.is_fresh(sensor)
         },
         "sound": {"number": sound[-1].number, "length_s": SOUND_S, "top_hz": RATE_HZ // 2}
         if sound
         else None,
-        "spectrum": _spectrum(view) if view and sound else None,
+        "spectrum": _spectrum(entry.view) if entry.view and sound else None,
         "frame": _frame(entry, history),
         "trend": _trend(entry, history),
         "alerts": alerts[:MAX_ALERTS],
     }
 
 
-def _works(entry: AssetEntry, sensor: Kind) -> bool:
+def _works(entry: AssetOverview, sensor: Kind) -> bool:
     return sensor in entry.status.sensors and entry.status.sensors[sensor].health != "failed"
 
 
-def _summary(board: Board, name: str, history: History) -> Payload:
-    entry = board.assets[name]
+def _summary(overview: Overview, name: str, history: History) -> Payload:
+    entry = overview.assets[name]
     status = entry.status
-    summary = state_payload(board.node, name, status, time.time())
+    summary = state_payload(overview.node, name, status, time.time())
     working = [sensor for sensor in get_args(Kind) if _works(entry, sensor)]
     # The status is the analysis's last word, which stays as it was if the analysis stalls.
     stale = [sensor for sensor in working if not history.is_fresh(sensor)]
@@ -88,7 +89,7 @@ def _spectrum(view: SpectrumView) -> Payload:
     }
 
 
-def _frame(entry: AssetEntry, history: History) -> Payload | None:
+def _frame(entry: AssetOverview, history: History) -> Payload | None:
     frame, thermal = history.live_frame(), entry.config.thermal
     # A camera that has failed only for its region still sends frames, and needs aiming most.
     if not (frame and thermal and (_works(entry, "thermal") or history.frames_arrive())):
@@ -102,7 +103,7 @@ def _frame(entry: AssetEntry, history: History) -> Payload | None:
     }
 
 
-def _trend(entry: AssetEntry, history: History) -> Payload:
+def _trend(entry: AssetOverview, history: History) -> Payload:
     """Times are seconds before now, so that a step of either machine's clock bends nothing."""
     now_s = history.now_s()
     acoustic, thermal = entry.config.acoustic, entry.config.thermal

@@ -11,10 +11,9 @@ from aiohttp.test_utils import TestClient, TestServer
 from yarl import URL
 
 from monitor.alarms.records import SensorStatus
-from monitor.outputs.page import create_app
+from monitor.outputs.page.app import create_app
 from monitor.outputs.page.guard import MAX_GUESSES
-from monitor.outputs.recent import Recent
-from rigs.scenes import board_of, frame, hear, look, status
+from rigs.scenes import Scene, frame, hear, look, status
 
 FOLDER = "20270115T080000Z_pump_1"
 PATHS = [
@@ -28,11 +27,12 @@ PATHS = [
 ]
 
 
-class Site:
+class Site(Scene):
     def __init__(self, folder):
-        self.board, self.recent, self.folder = board_of("pump", "fan"), Recent(), folder
+        super().__init__("pump", "fan")
+        self.folder = folder
         self.password = None
-        for asset in self.board.assets:
+        for asset in self.assets:
             hear(self.recent, asset, 0, 0.5)
             look(self.recent, asset)
         (folder / FOLDER).mkdir(parents=True)
@@ -40,7 +40,7 @@ class Site:
 
     def fetch(self, *paths, method="GET", **headers):
         async def run():
-            app = create_app(self.board, self.recent, self.folder, self.password)
+            app = create_app(self.host, self.folder, self.password)
             async with TestClient(TestServer(app)) as client:
                 for path in paths:
                     reply = await client.request(method, URL(path, encoded=True), headers=headers)
@@ -106,12 +106,12 @@ def test_only_evidence_is_served_from_the_state_folder(site):
 
 
 def test_the_worst_asset_comes_first(site):
-    site.board.assets["fan"].status = status("alarm")
+    site.set_status("fan", status("alarm"))
     assert [asset["asset"] for asset in site.json("/api/overview")["assets"]] == ["fan", "pump"]
 
 
 def test_a_stalled_analysis_shows_no_old_ok_but_keeps_an_alarm(site, monkeypatch):
-    site.board.assets["fan"].status = status("alarm")
+    site.set_status("fan", status("alarm"))
     clock = time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: clock() + 60)
     fan, pump = site.json("/api/overview")["assets"]
@@ -124,7 +124,7 @@ def test_a_stalled_analysis_shows_no_old_ok_but_keeps_an_alarm(site, monkeypatch
 
 def test_a_failed_sensor_shows_nothing_unless_its_frames_still_arrive(site):
     failed = dict.fromkeys(("acoustic", "thermal"), SensorStatus(health="failed"))
-    site.board.assets["pump"].status = replace(status("unknown"), sensors=failed)
+    site.set_status("pump", replace(status("unknown"), sensors=failed))
     detail = site.json("/api/detail?asset=pump")
     assert detail["sound"] is detail["frame"] is None
     site.recent.see("pump", frame())

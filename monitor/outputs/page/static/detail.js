@@ -4,7 +4,9 @@ import { showAlerts } from "./alerts.js";
 import { getPicture } from "./api.js";
 import { loadFrame, showRegions } from "./camera.js";
 import { drawEnvelope, drawSpectrum, drawTrend } from "./charts.js";
-import { badge, byId, html, paint, when, words } from "./dom.js";
+import { badge, byId, html, paint, when } from "./dom.js";
+
+const SENSES = { acoustic: "Sound", thermal: "Heat" };
 
 export async function loadPictures(detail) {
   await Promise.all([
@@ -39,8 +41,8 @@ export function showDetail(detail) {
   });
   const trends = {
     anomaly: { first: trend.series.acoustic_anomaly, second: trend.series.thermal_anomaly, limit: 1 },
-    level: { first: trend.series.level_dbfs },
-    heat: { second: trend.series.hot_spot_c },
+    level: { first: trend.series.acoustic_level_dbfs },
+    heat: { second: trend.series.thermal_hot_spot_c },
   };
   for (const [id, curves] of Object.entries(trends)) {
     panel(id, curves.first ?? curves.second, (chart) => drawTrend(chart, curves, trend.gap_s));
@@ -87,22 +89,7 @@ function summary(asset) {
   );
 }
 
-function readings({ acoustic: sound = {}, thermal: heat = {} }) {
-  const number = (name, value, digits, unit) => value != null && [name, value.toFixed(digits), unit];
-  const model = (name, { label, familiar, confidence }) =>
-    label != null &&
-    (familiar
-      ? [name, words(label), `${Math.round(100 * confidence)}%`]
-      : [name, "unfamiliar", `nearest: ${words(label)}`]);
-  return [
-    model("Sound model", sound),
-    number("Sound anomaly", sound.anomaly, 2, "limit 1"),
-    number("Level", sound.level_db_spl, 1, "dB SPL") || number("Level", sound.level_dbfs, 1, "dBFS"),
-    number("Speed", sound.rpm, 0, "rpm"),
-    model("Heat model", heat),
-    number("Heat anomaly", heat.anomaly, 2, "limit 1"),
-    number("Hot spot", heat.hot_spot_c, 1, "°C"),
-    number("Over reference", heat.rise_over_reference_k, 1, "K"),
-    number("Over baseline", heat.rise_over_baseline_k, 1, "K"),
-  ].filter(Boolean);
-}
+const readings = (bySensor) =>
+  Object.entries(bySensor).flatMap(([sensor, rows]) =>
+    rows.map(([title, value, unit]) => [`${SENSES[sensor]}: ${title}`, value, unit]),
+  );

@@ -9,13 +9,12 @@ _FIRST_VALUE_S = 300
 _CREEP_RPM = 1.0
 
 
-class Speed:
+class ShaftSpeed:
     def __init__(self, config: Asset, time_s: float) -> None:
         self.running: bool | None = None
         """What the topic says; None when there is none, or it is lost."""
         self.rpm: float | None = None
         """The measured speed."""
-        self.scale = config.speed.scale if config.speed else 1.0
         self._config = config
         self._gives_rpm = False
         self._deadline_s = math.inf

@@ -1,16 +1,29 @@
 """Speeds and run states that a PLC or drive publishes."""
 
 import json
-from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Literal
 
-from monitor.clock import now
-from monitor.config.assets import Asset, Speed
-from monitor.daemon.analysis import Action
+from monitor.config.assets import Speed
+from monitor.records import Moment
 
 MAX_BYTES = 256 * 1024
 MAX_RPM = 200_000
 _RUN_STATES = {"true": True, "on": True, "run": True, "running": True}
 _RUN_STATES |= {"false": False, "off": False, "stop": False, "stopped": False}
+
+
+@dataclass(frozen=True, slots=True)
+class SpeedReport:
+    """A value for one asset, or why there is none. A bare run state has no `rpm`."""
+
+    sensor: ClassVar[Literal["speed"]] = "speed"
+
+    asset: str
+    at: Moment
+    rpm: float | None = None
+    running: bool = False
+    problem: str | None = None
 
 
 def parse_speed(payload: bytes, table: Speed) -> tuple[float | None, bool]:
@@ -37,40 +50,8 @@ def parse_speed(payload: bytes, table: Speed) -> tuple[float | None, bool]:
     return (None if table.run_state else rpm), rpm > 0
 
 
-class SpeedFeed:
-    """Passes each message to the assets that follow its topic. Any thread may call it."""
-
-    def __init__(self, deliver: Callable[[str, Action], None]) -> None:
-        self._deliver = deliver
-        self._tables: dict[str, Speed] = {}
-
-    @property
-    def topics(self) -> set[str]:
-        return {table.topic for table in self._tables.values()}
-
-    def configure(self, assets: Mapping[str, Asset]) -> None:
-        self._tables = {name: asset.speed for name, asset in assets.items() if asset.speed}
-
-    def receive(self, topic: str, payload: bytes) -> None:
-        for asset, table in self._tables.items():
-            if table.topic == topic:
-                self._deliver(asset, _reading(payload, table))
-
-    def lose(self, reason: str, topic: str | None = None) -> None:
-        for asset, table in self._tables.items():
-            if topic in (None, table.topic):
-                self._deliver(asset, _loss(reason))
-
-
-def _reading(payload: bytes, table: Speed) -> Action:
+def read_speed(asset: str, payload: bytes, table: Speed, at: Moment) -> SpeedReport:
     try:
-        rpm, running = parse_speed(payload, table)
+        return SpeedReport(asset, at, *parse_speed(payload, table))
     except ValueError as error:
-        return _loss(str(error))
-    at = now()
-    return lambda monitor: monitor.speed(rpm, running, at)
-
-
-def _loss(reason: str) -> Action:
-    at = now()
-    return lambda monitor: monitor.speed_lost(reason, at)
+        return SpeedReport(asset, at, problem=str(error))

@@ -12,7 +12,7 @@ _AS_STRONGLY = 2.5
 _LEAST_LEFT = 1e-6
 
 
-class Ambient:
+class Room:
     """Compares the room's latest window with its usual sound."""
 
     def __init__(self, learn_s: float, step_s: float) -> None:

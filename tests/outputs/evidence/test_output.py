@@ -2,7 +2,6 @@ import asyncio
 import json
 import os
 import threading
-import time
 from pathlib import Path
 
 import cv2
@@ -11,26 +10,31 @@ import pytest
 import soundfile
 
 from monitor.capture.frame_files import read_frames
-from monitor.config.service import Evidence
-from monitor.outputs.evidence import EvidenceKeeper, keeper
+from monitor.config.load import Config
+from monitor.outputs.evidence import output
 from monitor.outputs.evidence.folder import EvidenceFolder
-from monitor.outputs.recent import Recent
+from monitor.outputs.evidence.output import EvidenceOutput
 from monitor.records import RATE_HZ
-from rigs.scenes import SOUND, alert, board_of, frame, hear, look, view
+from rigs.scenes import SOUND, Scene, alert, frame, hear, look
 
 
-def keep(folder, *, asset="pump", settings=None, raised=None, board=None, sensors=True):
+def output_for(scene, state_dir, **evidence):
+    config = Config(monitor={"state_dir": state_dir}, evidence=evidence)
+    return EvidenceOutput("evidence", None, config, scene.host)
+
+
+def keep(state_dir, *, asset="pump", settings=None, raised=None, scene=None, sensors=True):
     """Raise one alert after 3 s of sound, hear one more second, and stop."""
-    board, recent = board or board_of(asset), Recent()
+    scene = scene or Scene(asset)
 
     async def run():
-        evidence = EvidenceKeeper(folder, board, recent)
+        evidence = output_for(scene, state_dir, **settings or {})
         if sensors:
-            hear(recent, asset, 0, 1, 2)
-            look(recent, asset)
-        paths = evidence.capture(settings or Evidence(), "id-1", asset, raised or alert(), view())
-        hear(recent, asset, 3)
-        await evidence.close()
+            hear(scene.recent, asset, 0, 1, 2)
+            look(scene.recent, asset)
+        paths = evidence.attachments("id-1", asset, raised or alert())
+        hear(scene.recent, asset, 3)
+        await evidence.stop()
         return paths
 
     return asyncio.run(run())
@@ -38,7 +42,7 @@ def keep(folder, *, asset="pump", settings=None, raised=None, board=None, sensor
 
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
-    monkeypatch.setattr(keeper, "CLOSE_S", 60)
+    monkeypatch.setattr(output, "CLOSE_S", 60)
 
 
 def test_an_alert_keeps_its_sound_frame_and_picture(tmp_path):
@@ -58,7 +62,7 @@ def test_an_alert_keeps_its_sound_frame_and_picture(tmp_path):
 def test_only_the_user_and_group_can_read_it(tmp_path):
     umask = os.umask(0)
     try:
-        keep(tmp_path / "evidence")
+        keep(tmp_path)
     finally:
         os.umask(umask)
     assert {path.stat().st_mode & 0o777 for path in tmp_path.rglob("*")} == {0o750, 0o640}
@@ -67,65 +71,63 @@ def test_only_the_user_and_group_can_read_it(tmp_path):
 @pytest.mark.parametrize("asset", ["..", "-rf $(x) <b>", "泵" * 100])
 def test_an_asset_name_is_no_path(tmp_path, asset):
     for path in map(Path, keep(tmp_path, asset=asset).values()):
-        assert path.resolve().parents[1] == tmp_path
+        assert path.resolve().parents[1] == tmp_path / "evidence"
         assert path.is_file()
 
 
 @pytest.mark.parametrize(
     "case",
     [
-        {"settings": Evidence(enabled=False)},
+        {"settings": {"enabled": False}},
         {"raised": alert("failed", kind="sensor")},
         {"raised": alert(kind="test")},
         {"sensors": False},
     ],
 )
 def test_nothing_is_written_when_there_is_nothing_to_keep(tmp_path, case):
-    assert keep(tmp_path, **case) is None
+    assert keep(tmp_path, **case) == {}
     assert not list(tmp_path.iterdir())
 
 
 def test_a_failure_is_reported_until_a_write_succeeds(tmp_path):
-    board, folder = board_of("pump"), tmp_path / "evidence"
+    scene, folder = Scene("pump"), tmp_path / "evidence"
     folder.touch()
-    keep(folder, board=board)
-    assert "cannot be written" in board.problems["evidence"]
-    assert board.dropped["evidence"] == 1
+    keep(tmp_path, scene=scene)
+    assert "cannot be written" in scene.problems.by_part["evidence"]
+    assert scene.problems.dropped["evidence"] == 1
     folder.unlink()
-    keep(folder, board=board)
-    assert not board.problems
+    keep(tmp_path, scene=scene)
+    assert not scene.problems.by_part
 
 
 def test_a_failure_is_not_reported_for_ever(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeper, "PROBLEM_S", 0)
-    board, recent = board_of("pump"), Recent()
+    monkeypatch.setattr(output, "PROBLEM_S", 0)
+    scene = Scene("pump")
 
     async def run():
-        evidence = EvidenceKeeper(tmp_path, board, recent)
-        look(recent, "pump")
-        evidence.capture(Evidence(quota_mb=0.001), "id", "pump", alert(), None)
-        await evidence.close()
+        evidence = output_for(scene, tmp_path, quota_mb=0.001)
+        look(scene.recent, "pump")
+        evidence.attachments("id", "pump", alert())
+        await evidence.stop()
         await asyncio.sleep(0.01)
 
     asyncio.run(run())
-    assert (board.dropped["evidence"], board.problems) == (1, {})
+    assert (scene.problems.dropped["evidence"], scene.problems.by_part) == (1, {})
 
 
 def test_a_hung_disk_blocks_neither_alerts_nor_the_stop(tmp_path, monkeypatch):
-    board, recent, released = board_of("pump"), Recent(), threading.Event()
-    monkeypatch.setattr(keeper, "CLOSE_S", 0.1)
-    monkeypatch.setattr(keeper, "MAX_WAITING", 4)
-    monkeypatch.setattr(EvidenceFolder, "put", lambda *_, **__: released.wait(60))
+    scene, released = Scene("pump"), threading.Event()
+    monkeypatch.setattr(output, "CLOSE_S", 0.1)
+    monkeypatch.setattr(output, "MAX_WAITING", 4)
+    monkeypatch.setattr(EvidenceFolder, "put", lambda *_, **__: released.wait())
 
     async def run():
-        evidence = EvidenceKeeper(tmp_path, board, recent)
-        look(recent, "pump")
-        taken = [evidence.capture(Evidence(), f"id{n}", "pump", alert(), None) for n in range(10)]
-        await evidence.close()
+        evidence = output_for(scene, tmp_path)
+        look(scene.recent, "pump")
+        taken = [evidence.attachments(f"id{n}", "pump", alert()) for n in range(10)]
+        await evidence.stop()
         return taken
 
-    started = time.monotonic()
     taken = asyncio.run(run())
-    assert time.monotonic() - started < 30
     released.set()
-    assert 5 <= taken.count(None) == board.dropped["evidence"] <= 6
+    assert 5 <= taken.count({}) == scene.problems.dropped["evidence"] <= 6

@@ -4,22 +4,23 @@ import math
 from typing import Any
 
 from monitor.alarms import messages
-from monitor.alarms.hearing import Hearing
+from monitor.alarms.findings import Key
 from monitor.alarms.policy import Policy
 from monitor.alarms.records import (
     AssetStatus,
-    Diagnosis,
     Outcome,
     SensorStatus,
     SpectrumView,
 )
-from monitor.alarms.seeing import Seeing
-from monitor.alarms.sense import Sense
-from monitor.alarms.shelf import Shelf
-from monitor.alarms.speed import Speed
-from monitor.alarms.votes import CALM_ANOMALY
+from monitor.assets.camera import CameraPipeline
+from monitor.assets.microphone import MicrophonePipeline
+from monitor.assets.sensor import SensorPipeline
+from monitor.assets.shaft_speed import ShaftSpeed
+from monitor.baselines.stored import StoredBaselines
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Kind
+from monitor.detectors.change import CALM_ANOMALY
+from monitor.detectors.contract import Detector, Diagnosis
 from monitor.dsp.bands import band_levels
 from monitor.errors import InputError
 from monitor.learning.model import Arrays, Model
@@ -45,44 +46,46 @@ class AssetMonitor:
         baselines: dict[str, Arrays] | None = None,
     ) -> None:
         self._name, self._config = name, config
-        self._policy = Policy(name, config, at, state)
-        self._speed = Speed(config, at.time_s)
-        self._shelf = Shelf(name, config, baselines or {})
-        self._senses: dict[Kind, Sense[Any]] = {}
-        self._hearing = self._seeing = None
+        self._policy = Policy(name, config, at, state, self._advice)
+        self._speed = ShaftSpeed(config, at.time_s)
+        self._stored = StoredBaselines(name, config, baselines or {})
+        self._pipelines: dict[Kind, SensorPipeline[Any]] = {}
+        self._microphone = self._camera = None
         if config.acoustic:
-            self._senses["acoustic"] = self._hearing = Hearing(config, acoustic_model, self._speed)
-            if config.ambient and (arrays := self._shelf.take("ambient")):
-                self._hearing.ambient.restore(arrays)
+            self._pipelines["acoustic"] = self._microphone = MicrophonePipeline(
+                config, acoustic_model, self._speed
+            )
+            if config.ambient and (arrays := self._stored.take("ambient")):
+                self._microphone.room.restore(arrays)
         if config.thermal:
-            self._senses["thermal"] = self._seeing = Seeing(config, thermal_model)
-        for kind, sense in self._senses.items():
-            if arrays := self._shelf.take(kind):
-                sense.restore(arrays)
+            self._pipelines["thermal"] = self._camera = CameraPipeline(config, thermal_model)
+        for kind, pipeline in self._pipelines.items():
+            if arrays := self._stored.take(kind):
+                pipeline.restore(arrays)
             elif kind in (baselines or {}):
-                sense.history = "learned anew, since the source, channel or region was changed"
+                pipeline.history = "learned anew, since the source, channel or region was changed"
 
     def hear(self, window: Window, at: Moment) -> Outcome:
         """Take the window that ends at this moment."""
-        assert self._hearing
+        assert self._microphone
         self._match_signal("acoustic", window)
-        return self._conclude(at, self._hearing.hear(window, at, may_learn=self._may_learn))
+        return self._conclude(at, self._microphone.hear(window, at, may_learn=self._may_learn))
 
     def hear_ambient(self, window: Window, at: Moment) -> Outcome:
-        assert self._hearing
-        self._hearing.ambient.hear(*band_levels(window), window.full_scale_pa, at.time_s)
+        assert self._microphone
+        self._microphone.room.hear(*band_levels(window), window.full_scale_pa, at.time_s)
         return Outcome()
 
     def see(self, frame: Frame, at: Moment) -> Outcome:
-        assert self._seeing
+        assert self._camera
         self._match_signal("thermal", frame)
         running, may_learn = not self._stopped, self._may_learn
-        return self._conclude(at, self._seeing.see(frame, at, running=running, may_learn=may_learn))
+        return self._conclude(at, self._camera.see(frame, at, running=running, may_learn=may_learn))
 
     def sensor_health(self, sensor: Sensor, health: Health, reason: str, at: Moment) -> Outcome:
         """Take capture's judgement."""
-        if health == "failed" and sensor in self._senses:
-            self._senses[sensor].lose_touch()
+        if health == "failed" and sensor in self._pipelines:
+            self._pipelines[sensor].lose_touch()
         self._policy.report(sensor, health, reason, at)
         return self._conclude(at)
 
@@ -125,37 +128,39 @@ class AssetMonitor:
                 f"{name} has a named fault ({', '.join(findings.faults)}). After a repair, run "
                 "`baseline reset`. To take the fault as normal, add --force."
             )
-        ready = {kind: sense for kind, sense in self._senses.items() if sense.baseline.ready}
+        ready = {
+            kind: pipeline for kind, pipeline in self._pipelines.items() if pipeline.baseline.ready
+        }
         if not ready and not findings.active:
             raise InputError(f"{name} is still learning, and takes all that lasts as normal.")
-        able = [sense for sense in ready.values() if sense.baseline.can_accept]
+        able = [pipeline for pipeline in ready.values() if pipeline.baseline.can_accept]
         needed = {key.sensor for key in findings.active} or (() if able else ready)
         if lacking := [kind for kind in needed if kind in ready and ready[kind] not in able]:
             raise InputError(
                 f"{name} has no recent {lacking[0]} data of the running machine to accept. "
                 "Try again once it has run for a while, or run `baseline reset`."
             )
-        additions = [sense.baseline.accepted_modes(CALM_ANOMALY) for sense in able]
-        for sense, modes in zip(able, additions, strict=True):
-            sense.baseline.extend(modes, sense.marks())
+        additions = [pipeline.baseline.accepted_modes(CALM_ANOMALY) for pipeline in able]
+        for pipeline, modes in zip(able, additions, strict=True):
+            pipeline.baseline.extend(modes, pipeline.marks())
         findings.end_all()
         return self._conclude(at, ended_by="the present condition was accepted as normal")
 
     def reset_baseline(self, at: Moment) -> Outcome:
         """Forget the baselines and all findings, and learn again."""
-        for sense in self._senses.values():
-            sense.reset()
-        self._shelf.discard_all()
+        for pipeline in self._pipelines.values():
+            pipeline.reset()
+        self._stored.discard_all()
         self._policy.findings.end_all()
         return self._conclude(at, ended_by="the baseline was reset, and is being learned again")
 
     def status(self, at: Moment) -> AssetStatus:
         policy = self._policy
         sensors = policy.sensors(at)
-        for kind, sense in self._senses.items():
-            if sense.refusal and sensors[kind].health != "failed":
-                sensors[kind] = SensorStatus(health="degraded", reason=sense.refusal)
-        baselines = {kind: sense.status() for kind, sense in self._senses.items()}
+        for kind, pipeline in self._pipelines.items():
+            if pipeline.trouble and sensors[kind].health != "failed":
+                sensors[kind] = SensorStatus(health="degraded", reason=pipeline.trouble)
+        baselines = {kind: pipeline.status() for kind, pipeline in self._pipelines.items()}
         return AssetStatus(
             state=policy.state,
             since_wall_s=policy.since_wall_s,
@@ -166,7 +171,7 @@ class AssetMonitor:
                 baselines,
                 told=self._speed.running is not None,
                 stranded=not all(
-                    key.sensor in self._senses and self._senses[key.sensor].can_end(key.cause)
+                    (detector := self._detector_of(key)) and detector.can_end(key.cause)
                     for key in policy.findings.active
                 ),
             ),
@@ -178,16 +183,16 @@ class AssetMonitor:
         )
 
     def spectrum_view(self) -> SpectrumView | None:
-        return self._hearing.view() if self._hearing else None
+        return self._microphone.view() if self._microphone else None
 
     def export_state(self) -> dict[str, Any]:
         return self._policy.export()
 
     def export_baselines(self) -> dict[str, Arrays]:
-        live: dict[Sensor, Arrays] = {kind: it.export() for kind, it in self._senses.items()}
-        if self._hearing and self._config.ambient:
-            live["ambient"] = self._hearing.ambient.export()
-        return self._shelf.export(live)
+        live: dict[Sensor, Arrays] = {kind: it.export() for kind, it in self._pipelines.items()}
+        if self._microphone and self._config.ambient:
+            live["ambient"] = self._microphone.room.export()
+        return self._stored.export(live)
 
     @property
     def _may_learn(self) -> bool:
@@ -197,32 +202,42 @@ class AssetMonitor:
     def _stopped(self) -> bool:
         if self._speed.running is not None:
             return not self._speed.running
-        return bool(self._hearing and self._hearing.run_state.stopped)
+        return bool(self._microphone and self._microphone.run_state.stopped)
+
+    def _detector_of(self, key: Key) -> Detector[Any] | None:
+        pipeline = self._pipelines.get(key.sensor)
+        return pipeline.detector_of(key.cause) if pipeline else None
+
+    def _advice(self, key: Key) -> str:
+        detector = self._detector_of(key)
+        return detector.advice(key.cause, key.fault) if detector else ""
 
     def _match_signal(self, kind: Kind, data: Window | Frame) -> None:
         """Set the baseline aside if its source now gives another kind of data."""
-        sense = self._senses[kind]
-        before, signal = sense.signal, sense.signal_of(data)
+        pipeline = self._pipelines[kind]
+        before, signal = pipeline.baseline.signal, pipeline.signal_of(data)
         if before and signal != before:
-            former = self._shelf.swap(kind, sense.export(), signal)
-            sense.reset()
+            former = self._stored.swap(kind, pipeline.export(), signal)
+            pipeline.reset()
             if former:
-                sense.restore(former)
-                sense.baseline.unsaved = True
+                pipeline.restore(former)
+                pipeline.baseline.unsaved = True
             else:
-                sense.history = f"learned anew, since {before} became {signal}"
-        sense.signal = signal
+                pipeline.history = f"learned anew, since {before} became {signal}"
+        pipeline.baseline.signal = signal
 
     def _conclude(
         self, at: Moment, diagnosis: Diagnosis | None = None, *, ended_by: str = ""
     ) -> Outcome:
         if diagnosis:
-            self._policy.observe(diagnosis)
-        learning = [kind for kind, sense in self._senses.items() if not sense.baseline.ready]
+            self._policy.observe(diagnosis, self._pipelines[diagnosis.sensor].symptoms(diagnosis))
+        learning = [
+            kind for kind, pipeline in self._pipelines.items() if not pipeline.baseline.ready
+        ]
         alerts, changed = self._policy.conclude(
             at, stopped=self._stopped, learning=learning, ended_by=ended_by
         )
-        unsaved = [sense.take_unsaved() for sense in self._senses.values()]
+        unsaved = [pipeline.take_unsaved() for pipeline in self._pipelines.values()]
         return Outcome(
             diagnosis=diagnosis, alerts=alerts, save_state=changed, save_baselines=any(unsaved)
         )

@@ -7,7 +7,7 @@ AGREEMENT = 0.8
 FEWEST = 3
 
 
-class Tally:
+class Persistence:
     """The latest `length` votes, one bit each. Only votes move it, so a gap pauses it."""
 
     def __init__(self, needed: int, length: int) -> None:
@@ -58,9 +58,11 @@ class Spell:
     def __init__(self, span_s: float) -> None:
         self.holds = False
         self._span_s = span_s
-        self._tally: Tally | None = None
+        self._persistence: Persistence | None = None
 
     def add(self, yes: bool, step_s: float) -> None:
-        self._tally = self._tally or Tally.most_of(max(self._span_s, 10 * step_s), step_s, 0.9)
-        self._tally.add(yes)
-        self.holds = self._tally.progress >= (0.9 if self.holds else 1)
+        self._persistence = self._persistence or Persistence.most_of(
+            max(self._span_s, 10 * step_s), step_s, 0.9
+        )
+        self._persistence.add(yes)
+        self.holds = self._persistence.progress >= (0.9 if self.holds else 1)

@@ -10,7 +10,7 @@ from monitor.errors import InputError
 from monitor.learning.model import Arrays
 from monitor.records import Sensor
 
-BASELINE_VERSION = 1
+BASELINE_VERSION = 2
 _FORMER = "-former"
 
 
@@ -20,7 +20,7 @@ def placement(config: Asset, sensor: Sensor) -> dict[str, Any]:
     return getattr(config, sensor).model_dump(mode="json", include=keys)
 
 
-class Shelf:
+class StoredBaselines:
     """Keeps one displaced baseline for each sensor, so a slip in the config can be undone."""
 
     def __init__(self, name: str, config: Asset, stored: dict[str, Arrays]) -> None:

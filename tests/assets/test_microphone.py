@@ -74,7 +74,7 @@ def test_a_line_that_was_always_there_is_a_note_and_names_nothing():
 def test_a_knock_at_each_turn_is_not_taken_for_the_line_near_its_harmonic(nameplate):
     bench = learned(rpm=nameplate, bearing="6203")  # 3.05 and 4.95 times the shaft's speed
     assert bench.hear(sound(20) + knocks(20, 29.5)).told() == [("warning", None)]
-    assert bench.diagnoses[-1].line_growth_db["outer_race"] > 10
+    assert bench.diagnoses[-1].values["line_growth_db"]["outer_race"] > 10
 
 
 def test_a_buzz_at_twice_the_mains_frequency_names_nothing():
@@ -105,7 +105,7 @@ def test_an_ambient_microphone_that_gave_nothing_while_learning_still_helps():
 def test_a_neighbour_that_falls_silent_is_no_change():
     bench = new(ambient={"source": "room"}).hear(sound(30) + hiss(30, 0.01), hiss(30, 0.01))
     assert bench.hear(sound(20), hiss(20, 0.001)).status.state == "ok"
-    assert bench.diagnoses[-1].masked
+    assert bench.diagnoses[-1].values["masked"]
 
 
 def test_noise_that_hides_a_fault_does_not_end_its_warning():
@@ -121,7 +121,7 @@ def test_a_stop_is_neither_learned_nor_judged():
     assert bench.status.state == "stopped"
     assert bench.status.baselines["acoustic"].progress == pytest.approx(20 / 30)
     assert bench.hear(sound(20)).hear(sound(15, rpm=0)).status.state == "stopped"
-    assert (bench.diagnoses[-1].running, bench.diagnoses[-1].anomaly) == (False, None)
+    assert (bench.diagnoses[-1].running, bench.diagnoses[-1].values.get("anomaly")) == (False, None)
     assert bench.hear(sound(4)).status.state == "ok"
     assert not bench.alerts
 
@@ -315,8 +315,8 @@ def test_a_model_that_does_not_suit_is_refused_with_its_reason():
 
 def test_levels_and_the_view():
     bench = learned(**BEARING).hear([np.sin(2 * np.pi * 1000 * TIME_S)], full_scale_pa=2**0.5)
-    assert bench.diagnoses[-1].level_dbfs == pytest.approx(-3.01, abs=0.01)
-    assert bench.diagnoses[-1].level_db_spl == pytest.approx(94, abs=0.03)
+    assert bench.diagnoses[-1].values["level_dbfs"] == pytest.approx(-3.01, abs=0.01)
+    assert bench.diagnoses[-1].values["level_db_spl"] == pytest.approx(94, abs=0.03)
     view = bench.monitor.spectrum_view()
     assert view.bands_hz[view.levels_db.argmax()] == pytest.approx(1000, rel=0.05)
     assert view.lines_hz["outer_race"] == pytest.approx(105.7, abs=0.1)

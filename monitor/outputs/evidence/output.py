@@ -6,16 +6,20 @@ import logging
 import queue
 import threading
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from monitor.alarms.records import Alert, SpectrumView
-from monitor.config.service import Evidence
-from monitor.outputs.board import Board
+from monitor.alarms.records import Alert
+from monitor.config.load import Config
+from monitor.outputs.contract import Host, Output
 from monitor.outputs.evidence.files import Scene
-from monitor.outputs.evidence.folder import FINDINGS, EvidenceFolder, NoRoom, folder_name
+from monitor.outputs.evidence.folder import (
+    FINDINGS,
+    EvidenceFolder,
+    NoRoom,
+    evidence_folder,
+    folder_name,
+)
 from monitor.outputs.payloads import timestamp
-from monitor.outputs.recent import Recent
 
 _log = logging.getLogger(__name__)
 
@@ -35,43 +39,50 @@ class _Job:
     """It only lengthens the audio of an alert that is already stored."""
 
 
-class EvidenceKeeper:
+class EvidenceOutput(Output):
     """Files appear just after their alert, and the audio is lengthened AFTER_S later."""
 
-    def __init__(self, folder: Path, board: Board, recent: Recent) -> None:
-        self._folder, self._board, self._recent = folder.resolve(), board, recent
+    def __init__(self, name: str, settings: None, config: Config, host: Host) -> None:
+        super().__init__(name, settings, config, host)
+        self._folder, self._problems, self._recent = (
+            evidence_folder(config),
+            host.problems,
+            host.recent,
+        )
         self._files = EvidenceFolder(self._folder)
         self._jobs: queue.SimpleQueue[tuple[_Job, set[str]] | None] = queue.SimpleQueue()
         self._sequels: dict[str, tuple[asyncio.TimerHandle, _Job]] = {}
         self._writer: threading.Thread | None = None
         self._expiry: asyncio.TimerHandle | None = None
 
-    def capture(
-        self, settings: Evidence, alert_id: str, asset: str, alert: Alert, view: SpectrumView | None
-    ) -> dict[str, str] | None:
-        """The paths of the files that will be written, or None if there will be none."""
+    @classmethod
+    def configured(cls, config: Config) -> dict[str, None]:
+        return {"evidence": None}
+
+    def attachments(self, alert_id: str, asset: str, alert: Alert) -> dict[str, str]:
+        settings, overview = self.config.evidence, self.host.overview()
         if not settings.enabled or alert.kind not in ("machine", "worsening"):
-            return None
-        history, entry = self._recent.of(asset), self._board.assets.get(asset)
+            return {}
+        history, entry = self._recent.of(asset), overview.assets[asset]
         sound = history.live_sound()
         scene = Scene(
             asset=asset,
             alert=alert,
             sound=sound,
-            view=view if sound else None,
+            view=entry.view if sound else None,
             frame=history.live_frame(),
-            thermal=entry.config.thermal if entry else None,
+            thermal=entry.config.thermal,
         )
-        record = {"id": alert_id, "node": self._board.node, "asset": asset} | _describe(alert)
+        record = {"id": alert_id, "node": overview.node, "asset": asset} | _describe(alert)
         job = _Job(folder_name(alert_id, asset, alert), record, scene, settings.quota_mb * 10**6)
         if not scene.files or not self._submit(job):
-            return None
+            return {}
         if sound:
             timer = asyncio.get_running_loop().call_later(AFTER_S, self._lengthen, job.name)
             self._sequels[job.name] = timer, job
         return {key: str(self._folder / job.name / file) for key, file in scene.files.items()}
 
-    async def close(self) -> None:
+    async def stop(self) -> None:
         """Write what is waiting, but do not wait long for a slow disk."""
         for name in list(self._sequels):
             self._lengthen(name)
@@ -91,13 +102,13 @@ class EvidenceKeeper:
     def _submit(self, job: _Job) -> bool:
         # Sequels take only half of the queue, so that they never crowd out an alert.
         if self._jobs.qsize() >= (MAX_WAITING // 2 if job.is_sequel else MAX_WAITING):
-            self._board.dropped["evidence"] += 1
+            self._problems.dropped["evidence"] += 1
             return False
         open_assets = {
-            name for name, entry in self._board.assets.items() if entry.status.state in FINDINGS
+            name
+            for name, entry in self.host.overview().assets.items()
+            if entry.status.state in FINDINGS
         }
-        if job.scene.alert.state in FINDINGS:  # the board may not know yet
-            open_assets.add(job.scene.asset)
         self._jobs.put((job, open_assets))
         if self._writer is None:
             # A daemon thread, since a hung disk must not keep the process from ending.
@@ -139,10 +150,10 @@ class EvidenceKeeper:
         if self._expiry:
             self._expiry.cancel()
         if cause:
-            self._board.dropped["evidence"] += 1
+            self._problems.dropped["evidence"] += 1
             # The next alert, which would show that all is well again, may be months away.
             self._expiry = asyncio.get_running_loop().call_later(PROBLEM_S, self._note, None)
-        self._board.report("evidence", cause and f"An alert's evidence was not kept: {cause}.")
+        self._problems.report("evidence", cause and f"An alert's evidence was not kept: {cause}.")
 
 
 def _describe(alert: Alert) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.alarms.records import Diagnosis
 from monitor.contract import Samples
 from monitor.dsp.spectrum import Spectrum
+from monitor.records import Window
 
 _GONE_DB = 25.0
 """A drop this deep is a stop, whatever is left. A third of the speed is about 12 dB quieter."""
@@ -45,11 +45,11 @@ def has_tones(spectrum: Spectrum) -> bool:
     return bool((peaks > _TONE * floors).any())
 
 
-def is_quiet(diagnosis: Diagnosis) -> bool:
+def is_quiet(window: Window) -> bool:
     """Whether the sound is fainter than any machine would be at a microphone set up for it."""
-    if diagnosis.level_db_spl is not None:
-        return diagnosis.level_db_spl < _QUIET_DB_SPL
-    return diagnosis.level_dbfs is not None and diagnosis.level_dbfs < _QUIET_DBFS
+    if window.level_db_spl is not None:
+        return window.level_db_spl < _QUIET_DB_SPL
+    return window.level_dbfs < _QUIET_DBFS
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ MARKS = math.prod(_SHAPE)
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class LineHeights:
     heights_db: dict[str, float] = field(default_factory=dict)
     growth_db: dict[str, float] = field(default_factory=dict)
     suspect: tuple[str, Line] | None = None
@@ -72,7 +72,7 @@ class HealthyLines:
         return np.maximum(self._rows[:, places], _NOISE_DB)
 
 
-class FaultLines:
+class BearingLines:
     """The lines of an asset's bearings."""
 
     def __init__(self, bearings: Sequence[Bearing]) -> None:
@@ -94,7 +94,9 @@ class FaultLines:
             heights[fault] = max(float(healthy.at(order * shaft_hz).max()), heights.get(fault, 0))
         return heights
 
-    def read(self, envelope: Envelope, shaft_hz: float, healthy: HealthyLines | None) -> Reading:
+    def read(
+        self, envelope: Envelope, shaft_hz: float, healthy: HealthyLines | None
+    ) -> LineHeights:
         heights: dict[str, float] = {}
         growths: dict[str, float] = {}
         grown: list[_Grown] = []
@@ -112,15 +114,15 @@ class FaultLines:
                     line = envelope.line(int(by_band.argmax()), bins)
                     grown.append(_Grown(weight_db, fault, order, line))
         if healthy is None or not grown:
-            return Reading(heights, growths)
+            return LineHeights(heights, growths)
         # A cage defect puts one of its harmonics exactly on the outer race's place.
         for _, fault, _, line in [_origin(grown), *(it for it in grown if it.fault == "cage")]:
             if not (
                 _is_outdone(envelope, line, shaft_hz, healthy)
                 or envelope.is_harmonic(line, shaft_hz)
             ):
-                return Reading(heights, growths, (fault, line))
-        return Reading(heights, growths)
+                return LineHeights(heights, growths, (fault, line))
+        return LineHeights(heights, growths)
 
 
 def _origin(grown: list[_Grown]) -> _Grown:

@@ -107,7 +107,7 @@ def test_a_model_of_other_frames_is_refused():
 def test_video_has_no_temperatures_and_ignores_the_cameras_gain():
     bench = camera().see(map(video, frames(10)))
     assert bench.see(video(frame, 0.6, 70) for frame in frames(20)).status.state == "ok"
-    assert bench.diagnoses[-1].hot_spot_c is None
+    assert bench.diagnoses[-1].values.get("hot_spot_c") is None
     bench.see(map(video, frames(10, fault="inner_race", fault_rise_k=30)))
     assert bench.told() == [("warning", None)]
 

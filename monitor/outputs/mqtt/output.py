@@ -5,25 +5,31 @@ import contextlib
 import random
 import time
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
-from monitor.clock import within
-from monitor.daemon.speed import SpeedFeed
-from monitor.outputs.board import Board
-from monitor.outputs.mqtt import Account, BrokerError, Connection
-from monitor.outputs.payloads import Payload, encode
-from monitor.storage.outbox import Outbox, Queued
+from monitor.capture.speed import SpeedReport, read_speed
+from monitor.clock import now, within
+from monitor.config.assets import Speed
+from monitor.config.load import Config
+from monitor.detectors.contract import Diagnosis
+from monitor.outputs.contract import Host, Output
+from monitor.outputs.mqtt.connection import Account, BrokerError, Connection, load_account
+from monitor.outputs.payloads import Payload, diagnosis_payload, encode
+from monitor.storage.outbox import Queued
 
 MAX_RETRY_S = 15.0
 REFUSED_RETRY_S = 10.0
 STABLE_S = 30.0
 
 
-class Publisher:
-    def __init__(self, board: Board, outbox: Outbox, speeds: SpeedFeed) -> None:
-        self._board, self._outbox, self._speeds = board, outbox, speeds
-        self._prefix = f"bearing-monitor/{board.node}"
+class MqttOutput(Output):
+    queued = True
+
+    def __init__(self, name: str, settings: Account, config: Config, host: Host) -> None:
+        super().__init__(name, settings, config, host)
+        self.connected = False
+        self._node, self._queue = host.overview().node, host.outbox.queue(name)
+        self._prefix = f"bearing-monitor/{self._node}"
         self._connection: Connection | None = None
         self._retained: dict[str, str] = {}
         self._stale: dict[str, None] = {}
@@ -31,13 +37,20 @@ class Publisher:
         self._refused: dict[str, str] = {}
         self._subscribed: set[str] = set()
 
-    def diagnosis(self, asset: str, sensor: str, payload: Callable[[], Payload]) -> None:
+    @classmethod
+    def configured(cls, config: Config) -> dict[str, Account]:
+        return {"mqtt": account} if (account := load_account(config)) else {}
+
+    def diagnosis(self, asset: str, diagnosis: Diagnosis) -> None:
         """A diagnosis that cannot go now is dropped: late, it would only mislead."""
-        if self._board.broker_connected is not None and not (
+        topic = f"{self._prefix}/{asset}/{diagnosis.sensor}"
+        if not (
             self._connection
-            and self._connection.offer(f"{self._prefix}/{asset}/{sensor}", encode(payload()))
+            and self._connection.offer(
+                topic, encode(diagnosis_payload(self._node, asset, diagnosis))
+            )
         ):
-            self._board.dropped["diagnoses"] += 1
+            self.host.problems.dropped["diagnoses"] += 1
 
     def state(self, asset: str, payload: Payload | None) -> None:
         """Set an asset's retained state, or clear that of an asset that is gone."""
@@ -46,19 +59,22 @@ class Publisher:
         self._stale[topic] = None
         self._changed.set()
 
-    def resubscribe(self) -> None:
+    def reload(self, config: Config) -> None:
         """Subscribing again brings retained speeds to assets that are new."""
+        super().reload(config)
         self._subscribed = set()
         self._changed.set()
 
-    async def run(self, account: Account) -> None:
+    async def stop(self) -> None:
+        self.host.problems.by_part.pop("broker", None)
+
+    async def run(self) -> None:
         """Until cancelled, which ends with `offline`."""
-        self._board.broker_connected = False
         retry_s = 0.25
         short_lived: deque[bool] = deque([False], maxlen=3)
         while True:
             connection = Connection(
-                account, will_topic=f"{self._prefix}/status", on_message=self._speeds.receive
+                self.settings, will_topic=f"{self._prefix}/status", on_message=self._receive
             )
             opened_s = None
             try:
@@ -73,21 +89,21 @@ class Publisher:
                 raise
             finally:
                 connection.abort()
-                self._connection, self._board.broker_connected = None, False
+                self._connection, self.connected = None, False
             if opened_s is not None:
                 short_lived.append(time.monotonic() - opened_s < STABLE_S)
                 retry_s = retry_s if short_lived[-1] else 0.25
                 if all(short_lived):
                     problem += " This keeps happening: does another box have the same node name?"
-            self._board.report("broker", problem)
-            self._speeds.lose("the broker is out of reach")
+            self.host.problems.report("broker", problem)
+            self._lose_speeds("the broker is out of reach")
             await asyncio.sleep(retry_s * random.uniform(0.8, 1.2))
             retry_s = min(2 * retry_s, MAX_RETRY_S)
 
     async def _serve(self, connection: Connection) -> None:
-        self._connection, self._board.broker_connected = connection, True
+        self._connection, self.connected = connection, True
         self._refused, self._subscribed = {}, set()
-        self._board.report("broker", None)
+        self.host.problems.report("broker", None)
         # States go first, since they count from the moment when the status says online.
         self._retained.pop(f"{self._prefix}/status", None)
         self._retained[f"{self._prefix}/status"] = "online"
@@ -112,12 +128,12 @@ class Publisher:
             )
             for topic, reason in zip(topics, reasons, strict=True):
                 self._note(topic, reason)
-            for topic in self._speeds.topics - self._subscribed:
+            for topic in {table.topic for _, table in self._speed_tables(None)} - self._subscribed:
                 self._note(topic, reason := await connection.subscribe(topic))
                 if reason is None:
                     self._subscribed.add(topic)
                 else:
-                    self._speeds.lose(f"the broker refuses the subscription ({reason})", topic)
+                    self._lose_speeds(f"the broker refuses the subscription ({reason})", topic)
             if not await within(self._changed, REFUSED_RETRY_S):
                 self._stale |= dict.fromkeys(self._refused.keys() & self._retained.keys())
 
@@ -131,17 +147,29 @@ class Publisher:
             if reason is None:
                 # Mosquitto acknowledges first and saves next, before it reads anything more.
                 await connection.round_trip()
-                self._outbox.remove(alert)
+                self._queue.remove(alert)
             else:
                 held_until_s[alert.asset] = time.monotonic() + REFUSED_RETRY_S
 
         while True:
-            self._outbox.filled.clear()
-            heads = await self._outbox.heads()
+            heads = await self._queue.heads()
             if due := [a for a in heads if held_until_s.get(a.asset, 0) <= time.monotonic()]:
                 await asyncio.gather(*map(send, due))
             else:
-                await within(self._outbox.filled, REFUSED_RETRY_S if heads else None)
+                await within(self._queue.filled, REFUSED_RETRY_S if heads else None)
+
+    def _speed_tables(self, topic: str | None) -> list[tuple[str, Speed]]:
+        """The assets that follow this topic, or any. Paho's thread calls this too."""
+        tables = ((name, asset.speed) for name, asset in self.config.assets.items())
+        return [(name, table) for name, table in tables if table and topic in (None, table.topic)]
+
+    def _receive(self, topic: str, payload: bytes) -> None:
+        for asset, table in self._speed_tables(topic):
+            self.host.report_speed(read_speed(asset, payload, table, now()))
+
+    def _lose_speeds(self, reason: str, topic: str | None = None) -> None:
+        for asset, _ in self._speed_tables(topic):
+            self.host.report_speed(SpeedReport(asset, now(), problem=reason))
 
     def _note(self, topic: str, reason: str | None) -> None:
         if reason is None:
@@ -155,7 +183,7 @@ class Publisher:
                 f"The broker refuses {topic} ({self._refused[topic]}). Alerts are kept until "
                 "it accepts them. Check its access rules."
             )
-        self._board.report("broker", problem)
+        self.host.problems.report("broker", problem)
 
     async def _leave(self, connection: Connection) -> None:
         with contextlib.suppress(BrokerError, TimeoutError):

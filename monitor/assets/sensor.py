@@ -1,0 +1,98 @@
+"""What a microphone and a camera share: a baseline, and the detectors that judge against it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar, Generic
+
+from monitor.alarms.records import BaselineStatus
+from monitor.baselines.baseline import Baseline, Marks
+from monitor.config.assets import Asset
+from monitor.contract import Kind
+from monitor.detectors.contract import Detector, Diagnosis, Symptom
+from monitor.detectors.measures import FrameMeasures, SoundMeasures
+from monitor.detectors.registry import detector_classes
+from monitor.learning.model import Arrays, Input, Model
+from monitor.learning.stages import named_under
+
+
+class SensorPipeline(ABC, Generic[Input]):
+    kind: ClassVar[Kind]
+
+    def __init__(
+        self, config: Asset, model: Model[Input] | None, *, step_s: float, tolerance: float
+    ) -> None:
+        self.config, self.step_s = config, step_s
+        self.history: str | None = None
+        """Why learning began again."""
+        self.baseline = Baseline(
+            learn_s=config.baseline.learn_s,
+            raise_s=config.alerts.raise_s,
+            step_s=step_s,
+            tolerance=tolerance,
+        )
+        self.detectors = {
+            name: detector(self.kind, config, self.baseline, model)
+            for name, detector in detector_classes(self.kind).items()
+        }
+        self._latest: SoundMeasures | FrameMeasures | None = None
+
+    @abstractmethod
+    def signal_of(self, data: Input) -> str:
+        """The kind of data, in words. A baseline holds for one kind only."""
+
+    @property
+    def trouble(self) -> str | None:
+        return next((it.trouble for it in self.detectors.values() if it.trouble), None)
+
+    def symptoms(self, diagnosis: Diagnosis) -> list[Symptom]:
+        return [symptom for it in self.detectors.values() for symptom in it.judge(diagnosis)]
+
+    def detector_of(self, cause: str) -> Detector[Any] | None:
+        return next((it for it in self.detectors.values() if cause in it.causes), None)
+
+    def marks(self) -> Marks:
+        """Those of the latest window or frame."""
+        every = (it.marks(self._latest) for it in self.detectors.values())
+        return {name: mark for marks in every for name, mark in marks.items()}
+
+    def notes(self) -> list[str]:
+        return [note for it in self.detectors.values() for note in it.notes()]
+
+    def lose_touch(self) -> None:
+        """The sensor has failed, so what it last gave no longer holds."""
+        self.baseline.lose_touch()
+
+    def take_unsaved(self) -> bool:
+        """Whether there is something new to store, which the caller then does."""
+        unsaved, self.baseline.unsaved = self.baseline.unsaved, False
+        return unsaved
+
+    def reset(self) -> None:
+        self.baseline.clear()
+        self.baseline.unsaved, self.history = True, None
+
+    def status(self) -> BaselineStatus:
+        notes = self.notes() + ([self.history] if self.history else [])
+        return BaselineStatus(
+            progress=self.baseline.progress, modes=len(self.baseline.modes), notes=tuple(notes)
+        )
+
+    def export(self) -> Arrays:
+        return self.baseline.export() | {
+            f"{prefix}.{name}": array
+            for prefix, detector in self.detectors.items()
+            for name, array in detector.export().items()
+        }
+
+    def restore(self, arrays: Arrays) -> None:
+        self.baseline.restore(arrays)
+        for prefix, detector in self.detectors.items():
+            detector.restore(named_under(prefix, arrays))
+
+    def _diagnose(
+        self, measures: SoundMeasures | FrameMeasures, conditions: Diagnosis
+    ) -> Diagnosis:
+        self._latest = measures
+        every = (it.measure(measures, conditions) for it in self.detectors.values())
+        values = {name: it for values in every for name, it in values.items() if it is not None}
+        return replace(conditions, values=values)

@@ -1,0 +1,104 @@
+"""A trained model's verdict: the three-layer codebook for sound, SSDStacked-BLS for heat."""
+
+from dataclasses import replace
+
+from monitor.contract import Kind
+from monitor.detectors.advice import CHECK_HEAT, check_fault
+from monitor.detectors.change import is_calm
+from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.measures import FrameMeasures, SoundMeasures
+from monitor.learning.model import predict_first
+from monitor.records import HEALTHY, Prediction
+from monitor.thermal.preprocessing import crop
+
+_Measures = SoundMeasures | FrameMeasures
+
+
+class Classifier(Detector[_Measures]):
+    sensors = ("acoustic", "thermal")
+    causes = ("model", "undecided")
+    """`undecided` is a model that finds a fault, but keeps renaming it."""
+    _latest: tuple[_Measures, Prediction | None] | None = None
+
+    @classmethod
+    def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
+        familiar = "1 when the input resembles the model's training data."
+        layer = Measurement("layer", "The stage of the model that decided.")
+        return (
+            Measurement("verdict", "The label in words.", "Model", in_payload=False),
+            Measurement("label", "The model's best class, however poor."),
+            Measurement("confidence", "From 0 to 1."),
+            Measurement("familiar", familiar, metric="familiar"),
+            Measurement(
+                "probabilities",
+                "The model's confidence in each class.",
+                metric="class_probability_ratio",
+                per="label",
+                in_payload=False,
+            ),
+            *([layer] if sensor == "acoustic" else []),
+        )
+
+    def recognises(self, measures: _Measures) -> bool:
+        return bool((said := self._predict(measures)) and said.familiar)
+
+    def measure(self, measures: _Measures, conditions: Diagnosis) -> Values:
+        if not (conditions.steady and (said := self._predict(measures))):
+            return {}
+        name = said.label.replace("_", " ")
+        return {
+            "verdict": f"{name} ({said.confidence:.0%}{'' if said.familiar else ', unfamiliar'})",
+            "label": said.label,
+            "confidence": said.confidence,
+            "familiar": said.familiar,
+            "probabilities": said.probabilities,
+            "layer": said.layer,
+        }
+
+    def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
+        values, calm = diagnosis.values, is_calm(diagnosis)
+        if "label" not in values:
+            # Without a usable model, the baseline speaks for the findings that a model left behind.
+            return [] if calm is None else [Symptom(cause, False, calm) for cause in self.causes]
+        if not values["familiar"]:
+            return []
+        if values.get("masked"):
+            return [Symptom(cause, False, None) for cause in self.causes]
+        # Loudness is the only measure of growth when a fault came before any baseline.
+        size = values["level_dbfs"] / 10 if calm is None and "level_dbfs" in values else None
+        if (label := values["label"]) == HEALTHY:
+            healthy = calm is not False
+            return [
+                Symptom("model", False, healthy, size=size),
+                Symptom("undecided", False, healthy),
+            ]
+        matches = f"the {'sound' if diagnosis.sensor == 'acoustic' else 'thermal picture'} matches"
+        named = f"{matches} the fault {label} (confidence {values['confidence']:.0%})"
+        undecided = f"{matches} a fault, but the model cannot tell which"
+        return [
+            Symptom("model", True, False, label, size, named),
+            Symptom("undecided", True, False, detail=undecided),
+        ]
+
+    def advice(self, cause: str, fault: str | None) -> str:
+        if fault:
+            return check_fault(fault)
+        return CHECK_HEAT if self.sensor == "thermal" else ""
+
+    def can_end(self, cause: str) -> bool:
+        return self.baseline.ready or (self.model is not None and self.trouble is None)
+
+    def _predict(self, measures: _Measures) -> Prediction | None:
+        if self.model is None:
+            return None
+        if self._latest is None or self._latest[0] is not measures:
+            if isinstance(measures, SoundMeasures):
+                said = predict_first(self.model, [measures.window])
+            else:
+                frame, roi = measures.frame, getattr(self.config.thermal, "roi", None)
+                said = predict_first(
+                    self.model, [frame, replace(frame, pixels=crop(frame.pixels, roi))]
+                )
+            self.trouble = said if isinstance(said, str) else None
+            self._latest = measures, None if isinstance(said, str) else said
+        return self._latest[1]

@@ -1,0 +1,101 @@
+"""The hot spot against its limits, and against the hottest that lasted while learning."""
+
+import math
+
+import numpy as np
+
+from monitor.baselines.baseline import Marks
+from monitor.config.assets import Thermal
+from monitor.contract import Kind
+from monitor.detectors.advice import CHECK_HEAT
+from monitor.detectors.change import ANOMALY, difference
+from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.measures import FrameMeasures
+
+CALM_MARGIN_K = 3.0
+_COLD_K = 2.0
+
+
+class Temperature(Detector[FrameMeasures]):
+    sensors = ("thermal",)
+    causes = ("alarm_limit", "warning_limit", "baseline")
+
+    @classmethod
+    def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
+        hot_spot = "The temperature of the region's hot spot."
+        return (
+            ANOMALY,
+            Measurement("hot_spot_c", hot_spot, "Hot spot", "°C", metric="hot_spot_celsius"),
+            *(
+                Measurement(
+                    f"rise_over_{what}_k",
+                    "The hot spot's rise over the reference region or the baseline.",
+                    f"Over {what}",
+                    "K",
+                    metric="temperature_rise_celsius",
+                    labels={"over": what},
+                )
+                for what in ("reference", "baseline")
+            ),
+        )
+
+    def measure(self, measures: FrameMeasures, conditions: Diagnosis) -> Values:
+        if (found := measures.temperatures) is None:
+            return {}
+        values = {"hot_spot_c": found.hot_spot_c}
+        if self._table.reference_roi:
+            values["rise_over_reference_k"] = found.hot_spot_c - found.room_c
+        if conditions.steady and self.baseline.ready:
+            # Only more heat is a fault, and after a change of load a housing passes between modes.
+            over_k = measures.rise_k - float(self.baseline.ceilings["rise_k"][0])
+            values["rise_over_baseline_k"] = over_k
+            values["anomaly"] = max(over_k, 0) / self._table.baseline_rise_k
+        return values
+
+    def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
+        if (hot_c := diagnosis.values.get("hot_spot_c")) is None:
+            return []
+        symptoms = [self._limit(diagnosis, level) for level in ("alarm", "warning")]
+        if (over_k := diagnosis.values.get("rise_over_baseline_k")) is not None:
+            text = f"the hot spot is at {hot_c:.0f} °C, {over_k:.0f} K above its baseline"
+            symptoms.append(difference(diagnosis, text))
+        return symptoms
+
+    def marks(self, measures: FrameMeasures) -> Marks:
+        return {"rise_k": np.array([measures.rise_k], np.float32)}
+
+    def advice(self, cause: str, fault: str | None) -> str:
+        return CHECK_HEAT
+
+    def can_end(self, cause: str) -> bool:
+        return self._radiometric if cause.endswith("_limit") else self.baseline.ready
+
+    def notes(self) -> list[str]:
+        if self._radiometric and self.baseline.ceilings.get("rise_k", [math.inf])[0] < _COLD_K:
+            return ["it was no warmer than the room: if the machine stood, reset the baseline"]
+        return []
+
+    @property
+    def _table(self) -> Thermal:
+        assert self.config.thermal
+        return self.config.thermal
+
+    @property
+    def _radiometric(self) -> bool:
+        return not self.baseline.signal.endswith("video")
+
+    def _limit(self, diagnosis: Diagnosis, level: str) -> Symptom:
+        limit_c, limit_k = (
+            getattr(self._table, f"{level}_c"),
+            getattr(self._table, f"{level}_rise_k"),
+        )
+        hot_c = diagnosis.values["hot_spot_c"]
+        rise_k = diagnosis.values.get("rise_over_reference_k", -math.inf)
+        excess_k = max(hot_c - limit_c, rise_k - limit_k)
+        past = f"past the {level} limit of {limit_c:g} °C"
+        if hot_c < limit_c:
+            past = f"{rise_k:.0f} K above the reference and past the {level} limit of {limit_k:g} K"
+        # Any bearing is cool when it stands or has just started.
+        healthy = excess_k < -CALM_MARGIN_K if diagnosis.steady else None
+        text = f"the hot spot is at {hot_c:.0f} °C, {past}"
+        return Symptom(f"{level}_limit", excess_k >= 0, healthy, size=excess_k / 10, detail=text)

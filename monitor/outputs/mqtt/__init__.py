@@ -1,0 +1,1 @@
+"""The broker: diagnoses, states and alerts go out, and speeds come in."""

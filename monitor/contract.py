@@ -30,6 +30,9 @@ class AudioBlock:
     """The sound pressure of a sample of 1, if the device knows it."""
     spliced: bool = False
     """This block starts another recording, so no window may reach back across it."""
+    snapshot_s: float | None = None
+    interval_s: float | None = None
+    """With both, this block starts a snapshot of `snapshot_s`, which stands for `interval_s`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,10 @@ class Frame:
     """Set only when a pixel times this is an absolute temperature."""
     offset_s: float = 0.0
     """When a source that is not live shows this frame, counted from its start."""
+    top_count: int | None = None
+    """Where the camera's range ends, if that is below the top of its bits."""
+    settings: str = ""
+    """The camera's own settings that bear on its readings, for `check` to show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +96,11 @@ class Source(ABC):
 
     Any other yields as fast as it can: the host paces it, and leaves it ended.
     """
+
+    @property
+    def endless(self) -> bool:
+        """Whether a failure part way calls for opening it again."""
+        return self.live
 
     @abstractmethod
     def stream(self, demand: Demand) -> Iterator[Item]:

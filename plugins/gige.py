@@ -18,20 +18,25 @@ _TIMEOUT_S = 5
 _HEARTBEAT_S = 4
 _STOP_S = 0.5
 _AX5_BITS = 0x3FFF  # in Mono16, an Ax5 always sets the top two bits
+_AX5_TOP_K = (408, 823)
+_SHOWN = (
+    "SensorGainMode", "IRFormat", "NUCMode", "ObjectEmissivity", "ReflectedTemperature",
+    "ExtOpticsTransmission", "WindowTransmission",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class GigeCamera(Source):
-    """A GigE Vision camera. A FLIR Ax5 is set to linear temperature. Needs the `gige` extra."""
+    """A GigE Vision camera. A FLIR is set to linear temperature. Needs the `gige` extra."""
 
     kinds = frozenset({"thermal"})
 
     address: str
     """The camera's IPv4 address or host name. `devices --network` finds it."""
     wide_range: bool = False
-    """Measure up to 550 °C in steps of 0.4 K, not up to 135 °C in steps of 0.04 K (Ax5)."""
+    """Coarser steps for a wider range. An Ax5 then measures up to 550 °C, not 135 °C."""
     kelvin_per_count: float | None = None
-    """The scale of a camera that is not an Ax5, if you have set it to linear temperature."""
+    """The scale of a camera that is not a FLIR, if you have set it to linear temperature."""
 
     def __post_init__(self) -> None:
         if not self.address.strip() or set(self.address) & set("/:@"):
@@ -51,7 +56,8 @@ class GigeCamera(Source):
             time.sleep(_STOP_S)
             is_ax5 = camera.is_feature_available("TemperatureLinearMode")
             self._choose_format(camera, is_ax5)
-            scale = self._set_linear_temperature(camera) if is_ax5 else self.kelvin_per_count
+            scale, settings = self._set_up(camera, is_ax5), _settings(camera)
+            top = round(_AX5_TOP_K[self.wide_range] / scale) if is_ax5 and scale else None
             camera.gv_set_stream_options(aravis.GvStreamOption.PACKET_SOCKET_DISABLED)
             stream = camera.create_stream(None, None)
             # The automatic size is one frame, without room for the kernel's overhead.
@@ -72,7 +78,8 @@ class GigeCamera(Source):
             if buffer.get_status() == aravis.BufferStatus.SUCCESS:
                 shape = buffer.get_image_height(), buffer.get_image_width()
                 counts = np.frombuffer(buffer.get_data(), "<u2", shape[0] * shape[1])
-                item = Frame((counts & _AX5_BITS if is_ax5 else counts).reshape(shape), scale)
+                pixels = (counts & _AX5_BITS if is_ax5 else counts).reshape(shape)
+                item = Frame(pixels, scale, top_count=top, settings=settings)
             stream.push_buffer(buffer)
             yield item
         raise SourceError(
@@ -108,22 +115,33 @@ class GigeCamera(Source):
             raise SourceError(f"The camera at {self.address} offers none of {', '.join(wanted)}.")
         camera.set_pixel_format_from_string(chosen)
 
-    def _set_linear_temperature(self, camera: Any) -> float:
-        """Set an Ax5 up, and give its kelvin per count."""
-        # Firmware releases differ in which of these they have.
-        optional = {
-            "CMOSBitDepth": "bit14bit",
-            "DigitalOutput": "bit14bit",
-            "SensorGainMode": "LowGainMode" if self.wide_range else "HighGainMode",
-        }
-        settings = {name: optional[name] for name in filter(camera.is_feature_available, optional)}
-        settings["TemperatureLinearMode"] = "On"
-        settings["TemperatureLinearResolution"] = "Low" if self.wide_range else "High"
-        for name, value in settings.items():
+    def _set_up(self, camera: Any, is_ax5: bool) -> float | None:
+        """Set a FLIR to linear temperature, and give the kelvin per count."""
+        wide, scale = self.wide_range, self.kelvin_per_count
+        # Without its shutter's corrections, a camera drifts by several kelvin.
+        optional, needed = {"NUCMode": "Automatic"}, {}
+        if is_ax5:
+            # Firmware releases differ in which of these they have.
+            optional |= {"CMOSBitDepth": "bit14bit", "DigitalOutput": "bit14bit"}
+            optional["SensorGainMode"] = "LowGainMode" if wide else "HighGainMode"
+            needed["TemperatureLinearMode"] = "On"
+            needed["TemperatureLinearResolution"] = "Low" if wide else "High"
+            scale = 0.4 if wide else 0.04
+        elif camera.is_feature_available("IRFormat"):
+            scale = 0.1 if wide or scale == 0.1 else 0.01
+            needed["IRFormat"] = f"TemperatureLinear{round(1000 * scale)}mK"
+        elif wide:
+            raise SourceError(f"The camera at {self.address} has no wide_range. Remove that key.")
+        if self.kelvin_per_count not in (None, scale):
+            raise SourceError(
+                f"The camera at {self.address} counts {scale} K. Remove kelvin_per_count."
+            )
+        offered = {name: optional[name] for name in filter(camera.is_feature_available, optional)}
+        for name, value in (offered | needed).items():
             camera.set_string(name, value)
             if camera.get_string(name) != value:
                 raise SourceError(f"The camera at {self.address} refuses {name} = {value}.")
-        return 0.4 if self.wide_range else 0.04
+        return scale
 
     @classmethod
     def discover(cls, *, network: bool) -> list[Device]:
@@ -136,6 +154,12 @@ class GigeCamera(Source):
             for index in range(aravis.get_n_devices())
             if aravis.get_device_protocol(index) == "GigEVision"
         ]
+
+
+def _settings(camera: Any) -> str:
+    names = filter(camera.is_feature_available, _SHOWN)
+    device = camera.get_device()
+    return ", ".join(f"{it} = {device.get_feature(it).get_value_as_string()}" for it in names)
 
 
 def _driver() -> Any:

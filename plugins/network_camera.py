@@ -1,17 +1,21 @@
 """Pictures from an RTSP or HTTP camera. No message here holds more of the URL than its host."""
 
+import ctypes
 import os
 import re
+import socket
+import ssl
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from monitor.contract import Pixels, SourceError
 
 _OPEN_TIMEOUT_S = 30  # opening waits for a key frame; the host gives up sooner where it can
 _READ_TIMEOUT_S = 5
+_SYSTEM_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
 # A pasted password may hold @, / or #, so it runs to the last @.
 _URL = re.compile(
     r"(?P<scheme>(?i:rtsps?|https?))://"
@@ -19,9 +23,9 @@ _URL = re.compile(
     r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?)(?P<rest>[/?].*)?"
 )
 _CAUSES = {
-    "failed: 401": "refuses the user name or password",
-    "failed: 403": "does not let this user see the stream",
-    "failed: 404": "has no stream at this path",
+    "(failed:|error) 401": "refuses the user name or password",
+    "(failed:|error) 403": "does not let this user see the stream",
+    "(failed:|error) 404": "has no stream at this path",
     "Connection refused": "refuses the connection. Check the port, and that streaming is on",
     "Failed to resolve": "has a name that does not resolve",
 }
@@ -38,11 +42,18 @@ def check_url(url: str, *, has_password_file: bool) -> None:
         raise ValueError("with password_file, url names the user alone: rtsp://user@host/path")
 
 
-def pictures(url: str, password_file: Path | None, interval_s: float) -> Iterator[Pixels]:
+def pictures(
+    url: str, password_file: Path | None, ca_file: Path | None, interval_s: float
+) -> Iterator[Pixels]:
     """The newest picture, about every `interval_s`."""
     parts = _URL.fullmatch(url.strip())
     assert parts
     address, host = _address(parts, password_file), parts["host"]
+    # Measuring the frame rate, which nothing uses, would take seconds.
+    options = os.environ.get("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;tcp|fpsprobesize;0")
+    if parts["scheme"].lower().endswith("s"):
+        options += f"|tls_verify;1|ca_file;{_trusted(parts['scheme'].lower(), host, ca_file)}"
+    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = options
     while True:
         video = _open(address, host)
         started = time.monotonic()
@@ -75,10 +86,36 @@ def _address(parts: re.Match[str], password_file: Path | None) -> str:
     return f"{parts['scheme'].lower()}://{login}{parts['host']}{parts['rest'] or ''}"
 
 
+def _trusted(scheme: str, host: str, ca_file: Path | None) -> str:
+    """A name for the authorities' file, once they are seen to vouch for the camera.
+
+    The FFmpeg in OpenCV's wheel looks for them where no system has them, and hides why it fails.
+    """
+    path = ca_file or ssl.get_default_verify_paths().cafile or _SYSTEM_AUTHORITIES
+    try:
+        context = ssl.create_default_context(cafile=path)
+    except OSError as error:
+        raise SourceError(f"{path} is no readable PEM file ({error.strerror}).") from None
+    try:
+        place = urlsplit(f"//{host}")
+        address = place.hostname or "", place.port or {"https": 443, "rtsps": 322}[scheme]
+        with socket.create_connection(address, _READ_TIMEOUT_S) as plain:
+            context.wrap_socket(plain, server_hostname=address[0]).close()
+    except ssl.SSLCertVerificationError as error:
+        raise SourceError(
+            f"The camera at {host} has a certificate that is not trusted ({error.verify_message}). "
+            "Give its authority as ca_file, and use a name that the certificate holds."
+        ) from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "reason", None) or getattr(error, "strerror", None) or "no answer"
+        raise SourceError(
+            f"The camera at {host} gives no encrypted connection ({cause}). Check the port."
+        ) from None
+    return f"/proc/self/fd/{os.open(path, os.O_RDONLY)}"  # its own name may hold a separator
+
+
 def _open(address: str, host: str) -> Any:
-    # Measuring the frame rate, which nothing uses, would take seconds.
-    os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;tcp|fpsprobesize;0")
-    os.environ.pop("OPENCV_FFMPEG_LOGLEVEL", None)
+    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "24"  # an HTTP status is only a warning
     import cv2
 
     options = [
@@ -88,18 +125,19 @@ def _open(address: str, host: str) -> Any:
     ]
     # OpenCV reports only failure. The cause is in what FFmpeg prints.
     with os.fdopen(os.memfd_create("ffmpeg"), "w+", errors="replace") as printed:
-        stderr = os.dup(2)
-        os.dup2(printed.fileno(), 2)
+        stdout = os.dup(1)
+        os.dup2(printed.fileno(), 1)
         try:
             video = cv2.VideoCapture(address, cv2.CAP_FFMPEG, options)
         finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
+            ctypes.CDLL(None).fflush(None)
+            os.dup2(stdout, 1)
+            os.close(stdout)
         if video.isOpened():
             return video
         printed.seek(0)
         log = printed.read()
-    causes = (cause for sign, cause in _CAUSES.items() if sign in log)
+    causes = (cause for sign, cause in _CAUSES.items() if re.search(sign, log))
     cause = next(causes, "gives no stream. Check its power, its cable, the url and the password")
     raise SourceError(f"The camera at {host} {cause}.")
 

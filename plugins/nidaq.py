@@ -1,5 +1,6 @@
 """IEPE microphones on National Instruments hardware, through NI-DAQmx."""
 
+import contextlib
 import math
 import re
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ class NiDaq(Source):
     max_spl_db: float = 130
     """The highest peak level to expect, from which the device picks its input range."""
     excitation_ma: float = 2
-    """The IEPE current. Each device offers only certain values."""
+    """The IEPE current to ask for. The device takes the nearest that it offers."""
     server: str | None = None
     """The host:port of an NI gRPC Device Server; by default the driver on this machine."""
 
@@ -70,12 +71,19 @@ class NiDaq(Source):
     def _read(self, driver: Any, task: Any) -> Iterator[Item]:
         from nidaqmx.stream_readers import AnalogMultiChannelReader
 
-        task.ai_channels.add_ai_microphone_chan(
+        channels = task.ai_channels.add_ai_microphone_chan(
             self.inputs,
             mic_sensitivity=self.sensitivity_mv_per_pa,
             max_snd_press_level=self.max_spl_db,
             current_excit_val=self.excitation_ma / 1000,
         )
+        # The driver checks the current only when the task starts. A USB-4431 has 2.1 mA, not 2.
+        with contextlib.suppress(driver.errors.Error):  # not every device lists its currents
+            offered = [it for it in task.devices[0].ai_current_int_excit_discrete_vals if it]
+            if offered:
+                channels.ai_excit_val = min(
+                    offered, key=lambda it: abs(1000 * it - self.excitation_ma)
+                )
         task.timing.cfg_samp_clk_timing(
             self.sample_rate,
             sample_mode=driver.constants.AcquisitionType.CONTINUOUS,
@@ -121,7 +129,10 @@ class NiDaq(Source):
 
 def _failure(driver: Any, error: Exception) -> SourceError:
     if isinstance(error, driver.errors.DaqNotFoundError):
-        return SourceError("The NI-DAQmx driver is missing. Install it from National Instruments.")
+        return SourceError(
+            "The NI-DAQmx driver is missing, and NI has none for Debian or Raspberry Pi OS. There, "
+            "run NI's gRPC Device Server on a Windows or Ubuntu machine, and name it as `server`."
+        )
     # The task's name changes with each attempt, and would make each failure look new.
     return SourceError("NI-DAQmx: " + re.sub(r"Task Name: .*", "", str(error)))
 

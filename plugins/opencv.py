@@ -18,6 +18,8 @@ class OpenCvCamera(Source):
     """The camera's rtsp, rtsps, http or https address, with `user:password@` if it needs them."""
     password_file: Path | None = None
     """A file that holds the password, for a url that names only the user."""
+    ca_file: Path | None = None
+    """The authority that signed an https or rtsps camera's certificate; by default the system's."""
     device: Path | None = None
     """A USB camera in place of a url. Names under /dev/v4l/by-id survive a reboot."""
     size: tuple[int, int] | None = None
@@ -32,11 +34,17 @@ class OpenCvCamera(Source):
             raise ValueError("give either url, for a network camera, or device, for a USB camera")
         if self.url is not None:
             network_camera.check_url(self.url, has_password_file=self.password_file is not None)
-            if self.size or self.kelvin_per_count is not None:
+            if self.size or self.kelvin_per_count is not None or not self.raw:
                 raise ValueError(
-                    "size and kelvin_per_count are for USB cameras. "
+                    "size, raw and kelvin_per_count are for USB cameras. "
                     "A network stream is 8-bit video, which holds no temperatures"
                 )
+        if self.ca_file and not (self.url or "").strip().lower().startswith(("https", "rtsps")):
+            raise ValueError("ca_file is for an https or rtsps url")
+        if self.password_file and self.url is None:
+            raise ValueError("password_file is for a network camera's url")
+        if self.kelvin_per_count is not None and not self.raw:
+            raise ValueError("kelvin_per_count needs raw counts. Remove it, or raw = false")
         if self.kelvin_per_count is not None and not 0 < self.kelvin_per_count <= 1:
             raise ValueError("kelvin_per_count must be above 0 and at most 1")
 
@@ -44,7 +52,8 @@ class OpenCvCamera(Source):
         # Every frame is taken off the stream, or old ones would queue up. Few need converting.
         interval_s = min(demand.period_s or 1.0, 1.0) / 5
         if self.url is not None:
-            yield from map(Frame, network_camera.pictures(self.url, self.password_file, interval_s))
+            login = self.url, self.password_file, self.ca_file
+            yield from map(Frame, network_camera.pictures(*login, interval_s))
         elif self.device is not None:
             yield from usb_camera.frames(self.device, self.size, self.raw, self.kelvin_per_count)
 

@@ -20,6 +20,10 @@ _BUSY = "is in use by another program, such as a sound server or the running mon
 _FORBIDDEN = "may not be opened by this user, who must be in the audio group"
 
 
+class BusyError(SourceError):
+    """Another program has the input open."""
+
+
 @dataclass(frozen=True, slots=True)
 class Input:
     name: str
@@ -60,7 +64,8 @@ def choose(wanted: str, inputs: list[Input]) -> Input:
     if len(matches) > 1:
         raise SourceError(f'"{wanted}" fits several sound inputs. Set device to one of {names}.')
     if matches[0].problem:
-        raise SourceError(f"{matches[0].name} {matches[0].problem}.")
+        error = BusyError if matches[0].problem == _BUSY else SourceError
+        raise error(f"{matches[0].name} {matches[0].problem}.")
     return matches[0]
 
 

@@ -1,6 +1,8 @@
 """Sound cards and USB audio interfaces, through PortAudio."""
 
+import contextlib
 import queue
+import random
 import re
 import time
 from collections.abc import Iterator
@@ -8,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.contract import AudioBlock, Demand, Device, Gap, Item, Samples, Source, SourceError
-from plugins.sound_inputs import Input, choose, list_inputs, stable_name
+from plugins.sound_inputs import BusyError, Input, choose, list_inputs, stable_name
 
 _BLOCK_S = 0.05
 _LATENCY_S = 0.4
 _QUEUE_BLOCKS = 60
 _STALL_S = 1.5
+_BUSY_TRIES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,7 @@ class SoundCard(Source):
 
     def stream(self, demand: Demand) -> Iterator[Item]:
         driver = _driver()
-        chosen = choose(self.device, list_inputs(driver.query_devices()))
+        chosen = _patiently_chosen(self.device, driver)
         rate_hz = self.sample_rate or chosen.rate_hz
         # Asked for one channel, a sound server mixes left and right.
         channels = self.channels or min(max(demand.channels, 2), chosen.channels)
@@ -97,6 +100,18 @@ class BlockQueue:
 
     def get(self) -> tuple[Samples, bool]:
         return self._queue.get()
+
+
+def _patiently_chosen(name: str, driver: Any) -> Input:
+    """PortAudio opens every card as it starts, so another source may have held this one briefly."""
+    for _ in range(_BUSY_TRIES):
+        with contextlib.suppress(BusyError):
+            return choose(name, list_inputs(driver.query_devices()))
+        time.sleep(random.uniform(0.2, 0.8))
+        # sounddevice has no public way to list anew.
+        driver._terminate()
+        driver._initialize()
+    return choose(name, list_inputs(driver.query_devices()))
 
 
 def _describe(one: Input) -> str:

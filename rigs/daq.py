@@ -1,4 +1,4 @@
-"""A stand-in for NI's gRPC Device Server with an NI 9234, for the real nidaqmx client."""
+"""A stand-in for NI's gRPC Device Server with an IEPE device, for the real nidaqmx client."""
 
 import contextlib
 import time
@@ -45,6 +45,8 @@ class Daq(service.NiDAQmxServicer):
     def GetTaskAttributeString(self, request, context):
         if request.attribute_raw == messages.TASK_ATTRIBUTE_NAME:
             return messages.GetTaskAttributeStringResponse(value=request.task.name)
+        if request.attribute_raw == messages.TASK_ATTRIBUTE_DEVICES:
+            return messages.GetTaskAttributeStringResponse(value="Dev1")
         names = "Dev1/ai0, Dev1/ai1" if self.microphone else ""
         return messages.GetTaskAttributeStringResponse(value=names)
 
@@ -53,6 +55,13 @@ class Daq(service.NiDAQmxServicer):
             _abort(context, -200489, "A channel with the same name is already in the task.")
         self.microphone = request
         return messages.CreateAIMicrophoneChanResponse()
+
+    def GetDeviceAttributeDoubleArray(self, request, context):
+        return messages.GetDeviceAttributeDoubleArrayResponse(value=[0, 0.0021])
+
+    def SetChanAttributeDouble(self, request, context):
+        self.microphone.current_excit_val = request.value
+        return messages.SetChanAttributeDoubleResponse()
 
     def CfgSampClkTiming(self, request, context):
         return messages.CfgSampClkTimingResponse()

@@ -83,7 +83,8 @@ class RtspServer(Server):
     USER = "viewer"
     PASSWORD = "s3cr@t#Word"
 
-    def __init__(self, video, folder):
+    def __init__(self, video, folder, *, encrypted=False):
+        """If `encrypted`, it also serves RTSPS, with camera.pem and camera.key in the folder."""
         super().__init__()
         self.video, self._folder, self.port = video, folder, free_port()
         self.address = f"127.0.0.1:{self.port}/cam"
@@ -100,6 +101,11 @@ class RtspServer(Server):
             "authInternalUsers": users,
             "paths": {"cam": {}},
         }
+        if encrypted:
+            secure = f"127.0.0.1:{free_port()}"
+            self.secure_url = f"rtsps://{self.USER}:{self.PASSWORD}@{secure}/cam"
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": secure}
+            settings |= {"rtspServerKey": "camera.key", "rtspServerCert": "camera.pem"}
         (folder / "mediamtx.yml").write_text(json.dumps(settings))
 
     def start(self):
@@ -128,3 +134,13 @@ def source_table(name, settings):
     """TOML for one source."""
     lines = [f"{key} = {json.dumps(value)}\n" for key, value in settings.items()]
     return f"[sources.{name}]\n{''.join(lines)}"
+
+
+def certificate(folder, name, address="127.0.0.1"):
+    command = (
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 "
+        f"-subj /CN={name} -addext subjectAltName=IP:{address} -keyout {name}.key -out {name}.pem"
+    )
+    subprocess.run(
+        [program("openssl"), *command.split()], cwd=folder, check=True, capture_output=True
+    )

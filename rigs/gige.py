@@ -12,11 +12,16 @@ from rigs.devices import Server
 from rigs.processes import missing, program, running
 
 ROOT = Path(__file__).parents[1]
-FEATURES = {
+_AX5 = {
     "TemperatureLinearMode": ("Off", "On"),
     "TemperatureLinearResolution": ("Low", "High"),
     "SensorGainMode": ("LowGainMode", "HighGainMode"),
     "CMOSBitDepth": ("bit8bit", "bit14bit"),
+    "NUCMode": ("Manual", "Automatic"),
+}
+FEATURES = {
+    "Ax5": _AX5,
+    "A70": {"IRFormat": ("Radiometric", "TemperatureLinear100mK", "TemperatureLinear10mK")},
 }
 _FIRST_REGISTER = 0x8000
 _WIDTH, _HEIGHT, _FRAME_PERIOD_US = 0x100, 0x104, 0x138
@@ -58,9 +63,10 @@ def isolated(test):
 class FakeAx5(Server):
     """Serves a moving Mono16 ramp that uses all 16 bits."""
 
-    def __init__(self, folder, lost_packets=0.0, width=64, height=48, rate_hz=5):
+    def __init__(self, folder, lost_packets=0.0, width=64, height=48, rate_hz=5, model="Ax5"):
         super().__init__()
-        self._arguments = folder / "ax5.xml", lost_packets, width, height, 10**6 // rate_hz
+        self._features = FEATURES[model]
+        self._arguments = folder / "ax5.xml", model, lost_packets, width, height, 10**6 // rate_hz
         self.table = {"plugin": "gige", "address": "127.0.0.1"}
 
     def start(self):
@@ -77,11 +83,11 @@ class FakeAx5(Server):
         return self._settings()
 
     def _settings(self):
-        return dict(zip(FEATURES, self.process.stdout.readline().split(), strict=True))
+        return dict(zip(self._features, self.process.stdout.readline().split(), strict=True))
 
 
-def _feature_nodes():
-    for index, (name, values) in enumerate(FEATURES.items()):
+def _feature_nodes(features):
+    for index, (name, values) in enumerate(features.items()):
         entries = "".join(
             f'<EnumEntry Name="{value}"><Value>{number}</Value></EnumEntry>'
             for number, value in enumerate(values)
@@ -95,7 +101,7 @@ def _feature_nodes():
         )
 
 
-def _serve(path, lost_packets, *picture):
+def _serve(path, model, lost_packets, *picture):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     import gi
 
@@ -105,14 +111,14 @@ def _serve(path, lost_packets, *picture):
     plain = Aravis.FakeCamera.new("0")
     end = "</RegisterDescription>"
     description = plain.get_genicam_xml()[0].partition(end)[0]
-    Path(path).write_text(description + "".join(_feature_nodes()) + end)
+    Path(path).write_text(description + "".join(_feature_nodes(FEATURES[model])) + end)
     server = Aravis.GvFakeCamera.new_full("127.0.0.1", "A35", path)
     server.set_property("gvsp-lost-ratio", float(lost_packets))
     camera = server.get_fake_camera()
     for register, value in zip((_WIDTH, _HEIGHT, _FRAME_PERIOD_US), picture, strict=True):
         camera.write_register(register, int(value))
     while True:
-        for index, values in enumerate(FEATURES.values()):
+        for index, values in enumerate(FEATURES[model].values()):
             print(values[camera.read_register(_FIRST_REGISTER + 4 * index)[1]], end=" ")
         print(flush=True)
         signal.sigwait([signal.SIGUSR1])

@@ -7,6 +7,7 @@ import numpy as np
 
 from monitor.capture.wire import MAX_BYTES
 from monitor.contract import AudioBlock, Demand, Frame, Gap, Item, SourceError
+from monitor.redact import redact
 
 MIN_RATE_HZ = 4_000
 MAX_RATE_HZ = 768_000
@@ -41,11 +42,17 @@ def _sound(block: AudioBlock, demand: Demand) -> AudioBlock:
         )
     if not (_is_positive(rate_hz) and MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ):
         raise _mistake(f"a rate of {rate_hz!r} Hz", f"{MIN_RATE_HZ} to {MAX_RATE_HZ} Hz")
-    samples = np.ascontiguousarray(samples[:, : demand.channels or None], np.float32)
+    # The second channel shows whether a microphone is plugged into the wrong side.
+    kept = max(demand.channels, 2) if demand.channels else None
+    samples = np.ascontiguousarray(samples[:, :kept], np.float32)
     if samples.nbytes > MAX_BYTES:
         raise _mistake(f"a block of {samples.nbytes >> 20} MiB", f"at most {MAX_BYTES >> 20} MiB")
     full_scale_pa = _scale("full_scale_pa", block.full_scale_pa)
-    return AudioBlock(samples, round(float(rate_hz)), full_scale_pa, bool(block.spliced))
+    times_s = _scale("snapshot_s", block.snapshot_s), _scale("interval_s", block.interval_s)
+    if any(times_s) and not 1 <= (times_s[0] or 0) <= (times_s[1] or 0):
+        raise _mistake(f"snapshot_s and interval_s of {times_s}", "1 <= snapshot_s <= interval_s")
+    spliced = bool(block.spliced) or any(times_s)
+    return AudioBlock(samples, round(float(rate_hz)), full_scale_pa, spliced, *times_s)
 
 
 def _frame(frame: Frame) -> Frame:
@@ -64,7 +71,12 @@ def _frame(frame: Frame) -> Frame:
         raise _mistake(f"a frame of {columns} x {rows}", f"1 to {MAX_PIXELS:,} pixels")
     if frame.offset_s != 0 and not _is_positive(frame.offset_s):
         raise _mistake(f"offset_s = {frame.offset_s!r}", "a number of seconds from 0")
-    return Frame(pixels, _scale("kelvin_per_count", frame.kelvin_per_count), float(frame.offset_s))
+    scale, top = (
+        _scale("kelvin_per_count", frame.kelvin_per_count),
+        _scale("top_count", frame.top_count),
+    )
+    settings = redact(str(frame.settings))[:1000]
+    return Frame(pixels, scale, float(frame.offset_s), round(top) if top else None, settings)
 
 
 def _scale(name: str, value: float | None) -> float | None:

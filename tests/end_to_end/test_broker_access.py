@@ -6,6 +6,7 @@ import pytest
 
 from rigs.broker import Broker, Subscriber
 from rigs.daemon import Daemon
+from rigs.devices import certificate
 from rigs.plant import simulated
 from rigs.processes import program, wait_for
 
@@ -16,16 +17,6 @@ def accounts(folder):
     (file := folder / "passwords").write_text(f"box:{PASSWORD}\npager:{PASSWORD}\n")
     subprocess.run([program("mosquitto_passwd"), "-U", file], check=True, capture_output=True)
     return f"password_file {file}\n"
-
-
-def certificate(folder, name, address="127.0.0.1"):
-    command = (
-        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 "
-        f"-subj /CN={name} -addext subjectAltName=IP:{address} -keyout {name}.key -out {name}.pem"
-    )
-    subprocess.run(
-        [program("openssl"), *command.split()], cwd=folder, check=True, capture_output=True
-    )
 
 
 def told(daemon, cause):

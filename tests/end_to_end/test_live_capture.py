@@ -202,7 +202,13 @@ def test_ax5_through_aravis(tmp_path):
     keys = "period_s = 0.4\nroi = [0, 0, 16, 16]"
     with plant_without_its_device(tmp_path, camera, "thermal", keys) as plant:
         plant.comes_back(camera.start)
-        assert list(camera.settings().values()) == ["On", "High", "HighGainMode", "bit14bit"]
+        assert list(camera.settings().values()) == [
+            "On",
+            "High",
+            "HighGainMode",
+            "bit14bit",
+            "Automatic",
+        ]
         plant.daemon.cli("record", "pump", "--label=a", "--seconds=1", f"--out={tmp_path}")
         for file in entries(tmp_path / "a"):
             (frame,) = read_frames(file)

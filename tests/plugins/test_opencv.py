@@ -1,6 +1,7 @@
 import contextlib
 import http.server
 import itertools
+import ssl
 import threading
 import time
 from pathlib import Path
@@ -9,10 +10,10 @@ import cv2
 import numpy as np
 import pytest
 
-from monitor.contract import Demand, Frame, SourceError
+from monitor.contract import Demand, Frame, Gap, SourceError
 from plugins import usb_camera
 from plugins.opencv import OpenCvCamera
-from rigs.devices import RtspServer, write_h264
+from rigs.devices import RtspServer, certificate, write_h264
 from rigs.streams import collect, only
 
 
@@ -24,6 +25,9 @@ from rigs.streams import collect, only
         ({"url": "me:hunter2@127.0.0.1/cam"}, "must look like"),
         ({"url": "rtsp://me:hunter2@127.0.0.1/a", "password_file": Path("p")}, "user alone"),
         ({"url": "rtsp://127.0.0.1/a", "kelvin_per_count": 0.01}, "no temperatures"),
+        ({"url": "rtsp://127.0.0.1/a", "ca_file": Path("a")}, "https or rtsps"),
+        ({"device": Path("a"), "password_file": Path("p")}, "network camera's url"),
+        ({"device": Path("a"), "raw": False, "kelvin_per_count": 0.01}, "needs raw"),
     ],
 )
 def test_bad_setting_is_named_without_the_password(settings, cause):
@@ -49,6 +53,11 @@ class Webcam(http.server.BaseHTTPRequestHandler):
     """The grey level of each picture is the time at which it was taken."""
 
     def do_GET(self):
+        if self.path[1:].isdecimal():
+            self.send_response(int(self.path[1:]))
+            self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+            self.end_headers()
+            return
         self.send_response(200)
         if self.path == "/snapshot.jpg":
             self.send_header("Content-Length", str(len(picture := self.picture())))
@@ -91,6 +100,49 @@ def test_http_camera_gives_its_newest_picture(path):
     assert min(ages_s[2:]) < 0.8
 
 
+@contextlib.contextmanager
+def webcam(folder=None):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Webcam) as server:
+        if folder:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(folder / "camera.pem", folder / "camera.key")
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"{'https' if folder else 'http'}://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_http_refusals_are_named():
+    with webcam() as url:
+        assert "user name or password" in collect(OpenCvCamera(url=f"{url}/401"))[0].reason
+        assert "no stream at this path" in collect(OpenCvCamera(url=f"{url}/404"))[0].reason
+
+
+@pytest.mark.parametrize("scheme", ["https", "rtsps"])
+def test_an_encrypted_camera_works_only_with_a_trusted_certificate(tmp_path, scheme, monkeypatch):
+    def first(**keys):
+        return collect(
+            OpenCvCamera(url=url, **keys),
+            lambda got: only(Frame, got) or got[3:] or (got and "not trusted" in got[0].reason),
+        )[-1]
+
+    certificate(tmp_path, "camera")
+    certificate(tmp_path, "other")
+    with contextlib.ExitStack() as stack:
+        if scheme == "https":
+            url = stack.enter_context(webcam(tmp_path)) + "/snapshot.jpg"
+        else:
+            video = write_h264(tmp_path / "a.mkv", [np.zeros((48, 64, 3), np.uint8)] * 10)
+            server = stack.enter_context(RtspServer(video, tmp_path, encrypted=True))
+            server.start()
+            url = server.secure_url
+        assert isinstance(first(ca_file=tmp_path / "camera.pem"), Frame)
+        assert "certificate that is not trusted" in first(ca_file=tmp_path / "other.pem").reason
+        assert "certificate that is not trusted" in first().reason
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "camera.pem"))
+        assert isinstance(first(), Frame)
+
+
 class Lepton:
     """OpenCV's view of a USB camera, which gives counts only in Y16 without RGB conversion."""
 
@@ -114,14 +166,47 @@ class Lepton:
         return True, self._counts if is_raw else np.zeros((120, 160, 3), np.uint8)
 
 
-@pytest.mark.parametrize("padding", [(0, 0), (2, 0), (0, 2)])
-def test_usb_counts_come_without_telemetry_rows(tmp_path, monkeypatch, padding):
-    counts = np.random.default_rng(0).integers(29_000, 31_000, (120, 160), np.uint16)
+@pytest.mark.parametrize(
+    ("shape", "padding"),
+    [((120, 160), (0, 0)), ((120, 160), (0, 2)), ((256, 320), (2, 0)), ((256, 320), (0, 2))],
+)
+def test_usb_counts_come_without_telemetry_rows(tmp_path, monkeypatch, shape, padding):
+    counts = np.random.default_rng(0).integers(29_000, 31_000, shape, np.uint16)
     monkeypatch.setattr(cv2, "VideoCapture", lambda *_: Lepton(np.pad(counts, (padding, (0, 0)))))
     camera = OpenCvCamera(device=tmp_path, kelvin_per_count=0.01)
     for frame in itertools.islice(camera.stream(Demand()), 2):
         np.testing.assert_array_equal(frame.pixels, counts, strict=True)
         assert frame.kelvin_per_count == 0.01
+
+
+def test_a_torn_frame_is_spoiled_and_shifts_no_later_one(tmp_path, monkeypatch):
+    counts = np.random.default_rng(0).integers(29_000, 31_000, (120, 160), np.uint16)
+    whole = np.pad(counts, ((0, 2), (0, 0)))
+    device = Lepton(sent := np.roll(whole, 2, axis=0))
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: device)
+    stream = OpenCvCamera(device=tmp_path).stream(Demand())
+    assert isinstance(next(stream), Gap)
+    sent[:] = whole
+    np.testing.assert_array_equal(next(stream).pixels, counts)
+
+
+class InfiRay(Lepton):
+    def get(self, name):
+        size = {cv2.CAP_PROP_FRAME_WIDTH: 256, cv2.CAP_PROP_FRAME_HEIGHT: 384}
+        return size.get(name) or super().get(name)
+
+    def read(self):
+        assert not self.get(cv2.CAP_PROP_CONVERT_RGB)
+        return True, self._counts.astype("<u2").view(np.uint8).reshape(384, 256, 2)
+
+
+def test_a_tc001_gives_degrees_and_refuses_another_scale(tmp_path, monkeypatch):
+    counts = np.repeat([0x8080, 300 * 64], 192 * 256)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: InfiRay(counts, offers_y16=False))
+    frame = next(OpenCvCamera(device=tmp_path).stream(Demand()))
+    np.testing.assert_array_equal(frame.pixels * frame.kelvin_per_count, np.full((192, 256), 300))
+    with pytest.raises(SourceError, match="scale of its own"):
+        next(OpenCvCamera(device=tmp_path, kelvin_per_count=0.01).stream(Demand()))
 
 
 def test_display_video_never_carries_degrees(tmp_path, monkeypatch):
@@ -141,3 +226,16 @@ def test_usb_camera_is_listed_once_by_its_stable_name(tmp_path):
     link.symlink_to("../../video0")
     (device,) = usb_camera.discover(tmp_path)
     assert (device.description, device.settings) == ("Boson: FLIR Video", {"device": str(link)})
+
+
+def test_codecs_are_no_cameras_and_twins_are_listed_by_their_ports(tmp_path):
+    names = ["PureThermal", "PureThermal", "bcm2835-codec-decode", "bcm2835-isp-capture0", "pispbe"]
+    for number, name in enumerate(names):
+        (node := tmp_path / f"sys/class/video4linux/video{number}").mkdir(parents=True)
+        (node / "name").write_text(name)
+        (node / "index").write_text("0")
+    for link, number in {"by-id/usb-PT": 1, "by-path/port1": 0, "by-path/port2": 1}.items():
+        (path := tmp_path / "dev/v4l" / link).parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(f"../../video{number}")
+    found = [Path(it.settings["device"]).name for it in usb_camera.discover(tmp_path)]
+    assert found == ["port1", "port2"]

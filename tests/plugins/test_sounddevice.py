@@ -1,9 +1,12 @@
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import soundfile
 
-from monitor.contract import AudioBlock, SourceError
-from plugins.sound_inputs import choose, list_inputs, stable_name
+from monitor.contract import AudioBlock, Demand, SourceError
+from plugins.sound_inputs import Input, choose, list_inputs, stable_name
 from plugins.sounddevice import BlockQueue, SoundCard
 from rigs.devices import SoundServer
 from rigs.processes import cli
@@ -95,4 +98,17 @@ def test_channels_arrive_bit_exact_and_unmixed(tmp_path, monkeypatch, channels):
             assert 'plugin = "sounddevice"\ndevice = "pulse"' in cli("devices").stdout
     heard = np.concatenate([block.samples for block in items[-8:]])
     start = np.flatnonzero((played[:-1, 0] == heard[0, 0]) & (played[1:, 0] == heard[1, 0]))[0]
-    np.testing.assert_array_equal(heard, played[start : start + len(heard), :channels])
+    np.testing.assert_array_equal(heard, played[start : start + len(heard)])
+
+
+def test_a_card_that_is_busy_for_a_moment_at_the_start_is_no_failure(monkeypatch, inputs):
+    def opened(**options):
+        raise NotImplementedError(options["device"])
+
+    lists = iter([inputs, [Input("Scarlett", ("usb-0000:00:14.0-2",), None, 7, 2, 48_000)]])
+    steps = dict.fromkeys(("query_devices", "_terminate", "_initialize"), list)
+    driver = SimpleNamespace(InputStream=opened, PortAudioError=OSError, **steps)
+    monkeypatch.setitem(sys.modules, "sounddevice", driver)
+    monkeypatch.setattr("plugins.sounddevice.list_inputs", lambda _: next(lists))
+    with pytest.raises(NotImplementedError, match="7"):
+        next(SoundCard(device="usb-0000:00:14.0-2").stream(Demand(channels=1)))

@@ -3,6 +3,8 @@
 import logging
 from collections import Counter
 
+from monitor.redact import redact
+
 _log = logging.getLogger(__name__)
 
 QUEUES = ("windows", "frames", "diagnoses", "outbox", "evidence", "taps", "speed")
@@ -17,6 +19,7 @@ class Problems:
 
     def report(self, part: str, problem: str | None) -> None:
         """Note that a part has a problem, or has none. Only a change is logged."""
+        problem = problem and redact(problem)
         if problem == self.by_part.get(part):
             return
         if problem is None:

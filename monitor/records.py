@@ -5,10 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from monitor.contract import Samples
 
 RATE_HZ = 20_000
 """Every window is analysed at this rate, and lasts one second."""
+
+HIGH_EDGES_HZ = np.geomspace(9200, 20_000, 13)
+"""The bands above that, of which only the levels are kept."""
 
 ZERO_C = 273.15
 
@@ -42,6 +47,8 @@ class Window:
     clipped: float = 0.0
     """The share of the original samples at full scale."""
     full_scale_pa: float | None = None
+    high_db: Samples | None = None
+    """The levels between HIGH_EDGES_HZ, with NaN for bands that the source lacks."""
 
     @property
     def level_dbfs(self) -> float:

@@ -71,7 +71,7 @@ def steady_noise(clips, count, level, random):
     ]
 
 
-def passing_noises(data, seed, length_s=600):
+def passing_noises(data, seed, length_s=820):
     """Run to failure with no bearing configured, and a clip at equal level every 20 s."""
     random, sound = np.random.default_rng(seed), run_to_failure(data)[:length_s].copy()
     clips = [clip for kind in interference(data).values() for clip in kind]
@@ -124,7 +124,9 @@ def motor_video(data):
         for folder in sorted((data / "motor-thermal").glob("*/"))
     }
     camera = {"source": "cam", "period_s": 3}
-    learned = Bench(learn_s=27, acoustic=None, thermal=camera).see(stills["healthy"][:9])
+    learned = Bench(learn_s=27, acoustic=None, thermal=camera, on_change="warning").see(
+        stills["healthy"][:9]
+    )
     stills["healthy"] = stills["healthy"][9:] * 2
     return {label: copy.deepcopy(learned).see(frames) for label, frames in stills.items()}
 

@@ -1,4 +1,4 @@
-"""Write the generated parts of docs/config.md and docs/metrics.md from the code."""
+"""Write the generated parts of the manual from the code."""
 
 import ast
 import dataclasses
@@ -11,12 +11,28 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from monitor.assets.running_sound import RunningSound
+from monitor.baselines.sound import SoundBaseline
 from monitor.config.load import Config
+from monitor.detectors.change import Change
+from monitor.detectors.impacts import Impacts
+from monitor.detectors.level_rise import LevelRise
+from monitor.detectors.persistence import Persistence
+from monitor.detectors.temperature import Temperature
 from monitor.outputs.metrics import families
 from monitor.registry import registered
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- scripts/reference.py writes all that follows. -->"
+THRESHOLDS = {
+    "Rise in level": LevelRise,
+    "Impacts": Impacts,
+    "Change": Change,
+    "Temperature": Temperature,
+    "Persistence": Persistence,
+    "Learning": SoundBaseline,
+    "Running or stopped": RunningSound,
+}
 
 
 def _table(title: str, rows: list[tuple[str, Any, str]]) -> Iterator[str]:
@@ -54,15 +70,15 @@ def _config_tables(model: type[BaseModel], path: str) -> Iterator[str]:
         yield from _config_tables(section, name)
 
 
-def _plugin_table(name: str, plugin: type) -> Iterator[str]:
-    body = ast.parse(inspect.getsource(plugin)).body[0].body
+def _fields_table(title: str, record: type) -> Iterator[str]:
+    body = ast.parse(inspect.getsource(record)).body[0].body
     meanings = {
         key.target.id: text.value.value
         for key, text in itertools.pairwise(body)
         if isinstance(key, ast.AnnAssign) and isinstance(text, ast.Expr)
     }
-    rows = [(f.name, f.default, meanings.get(f.name, "")) for f in dataclasses.fields(plugin)]
-    yield from _table(f'`[sources.NAME]` with `plugin = "{name}"`', rows)
+    rows = [(f.name, f.default, meanings.get(f.name, "")) for f in dataclasses.fields(record)]
+    yield from _table(title, rows)
 
 
 def pages() -> dict[Path, str]:
@@ -70,13 +86,22 @@ def pages() -> dict[Path, str]:
     config = list(_config_tables(Config, ""))
     for name, entry in sorted(registered("sources").items()):
         if entry.dist.name == "bearing-monitor":
-            config += _plugin_table(name, entry.load())
+            config += _fields_table(f'`[sources.NAME]` with `plugin = "{name}"`', entry.load())
+    thresholds = [
+        line
+        for title, it in THRESHOLDS.items()
+        for line in _fields_table(title, type(it.thresholds))
+    ]
     metrics = ["\n| Name after `bearing_monitor_` | Labels | Meaning |\n|---|---|---|"]
     for name, (labels, meaning) in families().items():
         metrics.append(f"| `{name}` | {', '.join(f'`{x}`' for x in labels.split())} | {meaning} |")
     return {
         path: "\n".join([path.read_text().partition(MARK)[0] + MARK, *lines, ""])
-        for path, lines in ((DOCS / "config.md", config), (DOCS / "metrics.md", metrics))
+        for path, lines in {
+            DOCS / "config.md": config,
+            DOCS / "metrics.md": metrics,
+            DOCS / "detectors.md": thresholds,
+        }.items()
     }
 
 

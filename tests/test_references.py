@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.samples import Sample
 
-from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, SensorStatus
+from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, Damage, SensorStatus
 from monitor.config.assets import Acoustic, Asset
 from monitor.detectors.contract import Diagnosis
 from monitor.detectors.registry import measurements
@@ -25,6 +25,7 @@ STATUS = AssetStatus(
     since_wall_s=0,
     reason="",
     faults=("ball",),
+    damage=Damage(3, "fan", 12, 1),
     sensors={"acoustic": SensorStatus(health="ok")},
     baselines={"acoustic": BaselineStatus(progress=1, modes=1)},
 )

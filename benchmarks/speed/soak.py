@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.speed import load
 from benchmarks.speed.load import Row
-from monitor.capture.intake import HealthChange, Observation
+from monitor.capture.events import HealthChange, Observation
 from monitor.config.assets import Asset
 from monitor.daemon.analysis import Analysis, Result
 from monitor.problems import Problems

@@ -1,7 +1,7 @@
 groups:
   - name: bearing-monitor
     rules:
-      # The daemon has already waited for persistence, so these two have no `for`.
+      # The daemon has already waited for persistence, so states and stages need no `for`.
       # last_over_time carries a finding across a restart, which would otherwise page twice.
       - alert: BearingAlarm
         expr: last_over_time(bearing_monitor_asset_state{state="alarm"}[15m]) == 1
@@ -9,6 +9,23 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.asset }} on {{ $labels.node }} is in alarm."
+
+      - alert: BearingUrgent
+        expr: last_over_time(bearing_monitor_asset_stage[15m]) == 4
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.asset }} on {{ $labels.node }} is at stage 4. Go to the machine now."
+
+      - alert: BearingGrowingFast
+        expr: >
+          last_over_time(bearing_monitor_growth_db_per_day[15m]) >= 3
+          and last_over_time(bearing_monitor_rise_db[15m]) >= 6
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The sound of {{ $labels.asset }} on {{ $labels.node }} has risen, and gains 3 dB or more a day."
 
       - alert: BearingWarning
         expr: last_over_time(bearing_monitor_asset_state{state="warning"}[15m]) == 1

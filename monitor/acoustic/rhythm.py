@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+from scipy import fft
 
 from monitor.contract import Samples
-from monitor.dsp.spectrum import Spectrum, band_envelopes, envelope_spectra, transform
+from monitor.dsp.spectrum import Spectrum, band_envelopes, transform
 
 _EDGES_HZ = (100, 500, 1000, 1600, 2500, 4000, 5800, 7600, 9400)
 _BANDS_HZ = list(pairwise(_EDGES_HZ))
@@ -37,7 +38,7 @@ def rhythm(samples: Samples) -> tuple[Samples, Samples, Samples]:
     quantiles = np.sort(envelopes)[:, _RANKS]
     steps = np.log(quantiles[:, 1:] / quantiles[:, :-1])
     # The ceiling keeps one knock from outweighing a hundred impacts.
-    spectra = envelope_spectra(np.minimum(envelopes / quantiles[:, -2:-1], 2), _TOP_HZ)
+    spectra = fft.rfft(np.minimum(envelopes / quantiles[:, -2:-1], 2))[:, :_TOP_HZ]
     spectra[:, 0] = spectra[:, 1]
     power = np.square(np.abs(spectra)) + 1e-4
     lines = power / np.exp(cv2.blur(np.log(power), (_FLOOR_SPAN_HZ, 1)))

@@ -1,22 +1,24 @@
 """Persistence, hysteresis and latching: from symptoms to findings."""
 
-from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from statistics import median
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
 
-from monitor.alarms.persistence import FEWEST, Persistence
+import numpy as np
+
 from monitor.config.assets import Alerts
 from monitor.contract import Kind
 from monitor.detectors.contract import Diagnosis, Symptom
+from monitor.detectors.persistence import Persistence
 
-Severity = Literal["alarm", "warning"]
-
-_WAIT_SHARE = 1 / 3
-"""How much of `raise_s` a finding may wait for a more telling one that is nearly due."""
-_NEARLY = 0.4
-_RECENT = 15
+FEWEST = 3
+"""No fewer diagnoses raise or end a finding."""
+AGREEMENT = 0.8
+"""A symptom must show for this share of its wait."""
+_NEARLY = 0.3
+"""A graver finding is worth a short wait from this progress on: one of its three diagnoses."""
+_SAME_SPEED = 0.1
+_LONGEST_LULL_S = 43_200
 
 
 class Key(NamedTuple):
@@ -27,134 +29,182 @@ class Key(NamedTuple):
 
 @dataclass(slots=True)
 class Finding:
-    """Something wrong that persisted. These fields are what is stored."""
+    """A symptom from when it first showed. It counts once it is `raised`."""
 
     since_wall_s: float
+    raised: bool = False
+    stage: int = 0
+    """It never falls: a spalled bearing goes quieter for a while as its edges wear smooth."""
     detail: str = ""
-    """What was measured, in words."""
+    position: str | None = None
     announced_size: float | None = None
+    usual_rpm: float | None = None
+    top_rpm: float | None = None
+    """The speeds at which it showed. Looking healthy at others proves nothing."""
+    healthy_s: float = 0.0
+    longest_lull_s: float = 0.0
+    """The longest that it has looked healthy, and then shown again."""
+    progress: float = 0.0
+    """How much of its wait it has shown for or, once raised, has been markedly worse for."""
+    due_s: float = 0.0
+    """How long it has waited for a graver finding."""
+    persistence: Persistence = field(default_factory=Persistence)
 
 
-@dataclass(slots=True)
-class _Watch:
-    """The counts that follow an active finding."""
-
-    clearing: Persistence
-    growing: Persistence
-    sizes: deque[float] = field(default_factory=lambda: deque(maxlen=_RECENT))
-
-
-def severity(keys: Iterable[Key]) -> Severity | None:
-    """The state that these findings call for."""
-    keys = list(keys)
-    differing = {key.sensor for key in keys if key.cause == "baseline"}
-    if len(differing) > 1 or any(key.fault or key.cause == "alarm_limit" for key in keys):
-        return "alarm"
-    return "warning" if keys else None
-
-
-def _rank(keys: list[Key]) -> tuple[bool, bool]:
-    return severity(keys) == "alarm", any(key.fault for key in keys)
+def stage_of(findings: Mapping[Key, Finding]) -> int:
+    """Wear that both sensors show calls for a repair."""
+    worn = {key.sensor for key, it in findings.items() if it.stage >= 2}
+    return max([3 * (len(worn) > 1), *(it.stage for it in findings.values())])
 
 
 class Findings:
-    """The active findings of one asset, oldest first, and the evidence for new ones."""
+    """One asset's findings, and the symptoms that may become some."""
 
-    def __init__(self, config: Alerts, active: dict[Key, Finding]) -> None:
-        self.active = active
+    def __init__(self, config: Alerts, stored: list[dict[str, Any]]) -> None:
         self._config = config
-        self._gathering: dict[Key, Persistence] = {}
-        self._due: dict[Key, tuple[float, Finding]] = {}
-        self._watches: dict[Key, _Watch] = {}
+        self._all = dict(map(_restored, stored))
+        self._time_s: float | None = None
+        self.ended: list[Key] = []
+        """Findings that healthy running has ended. The asset empties this."""
+
+    @property
+    def active(self) -> dict[Key, Finding]:
+        """Oldest first."""
+        return {key: it for key, it in self._all.items() if it.raised}
 
     @property
     def faults(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(key.fault for key in self.active if key.fault))
 
     @property
-    def overheated(self) -> bool:
-        return any(key.cause == "alarm_limit" for key in self.active)
-
-    @property
     def grown(self) -> bool:
         """Whether a finding has stayed markedly above what was last announced."""
-        return any(watch.growing.full for watch in self._watches.values())
+        return any(it.progress >= 1 for it in self.active.values())
+
+    @property
+    def gathered(self) -> int:
+        """The quarters of their waits that symptoms of damage have shown for."""
+        waiting = (it for it in self._all.values() if it.stage >= 2 and not it.raised)
+        return sum(int(4 * it.progress) for it in waiting)
 
     def count(self, diagnosis: Diagnosis, symptom: Symptom) -> None:
         """Take one symptom, which may end findings of its cause or make one due."""
+        if symptom.step_s == 0:
+            return
+        if symptom.step_s:
+            diagnosis = replace(diagnosis, duration_s=symptom.step_s)
         own = Key(diagnosis.sensor, symptom.cause, symptom.fault)
-        if symptom.present and own not in self._gathering:
-            span_s = 0 if symptom.cause == "alarm_limit" else self._config.raise_s
-            self._gathering[own] = Persistence.most_of(span_s, diagnosis.duration_s)
-        for key, persistence in self._gathering.items():
-            if key[:2] == own[:2]:
-                persistence.add(symptom.present and key == own)
-        for key in [key for key in self.active if key[:2] == own[:2]]:
-            self._follow(key, symptom, diagnosis.duration_s)
-        if not symptom.present:
-            return
-        if own in self.active:
-            self.active[own].detail = symptom.detail
-        elif own in self._due:
-            self._due[own][1].detail = symptom.detail
-        elif (persistence := self._gathering[own]).full:
-            since_wall_s = diagnosis.at.wall_s - persistence.age * diagnosis.duration_s
-            self._due[own] = diagnosis.at.time_s, Finding(since_wall_s, symptom.detail)
+        if symptom.present and own not in self._all:
+            self._all[own] = Finding(diagnosis.at.wall_s - diagnosis.duration_s)
+        for key, finding in [it for it in self._all.items() if it[0][:2] == own[:2]]:
+            if symptom.present and key == own:
+                self._shows(finding, diagnosis, symptom)
+            else:
+                self._lacks(key, finding, diagnosis, symptom)
 
-    def raise_due(self, time_s: float) -> None:
-        """Raise what is due, unless a short wait may turn two alerts into one."""
-        if not self._due:
-            return
-        if all(key.cause != "alarm_limit" for key in self._due) and self._is_worth_waiting(time_s):
-            return
+    def raise_due(self, time_s: float) -> list[Key]:
+        """Raise what is due, unless a short wait may turn a warning and an alarm into one alert."""
+        waiting = {key: it for key, it in self._all.items() if not it.raised}
+        before_s, self._time_s = time_s if self._time_s is None else self._time_s, time_s
+        if not (due := {key: it for key, it in waiting.items() if it.progress >= 1}):
+            return []
+        for finding in due.values():
+            finding.due_s += max(time_s - before_s, 0)
+        coming = {key: it for key, it in waiting.items() if it.progress >= _NEARLY}
+        sooner = _rank(self.active | due) < _rank(self.active | coming)
+        urgent = any(it.stage == 4 for it in due.values())
+        if sooner and not urgent and max(it.due_s for it in due.values()) <= self._config.raise_s:
+            return []
         # A model's names are the user's own, so they go before a line's.
-        for key in sorted(self._due, key=lambda key: key.cause != "model"):
-            self.active[key] = self._due[key][1]
-        self._due.clear()
+        for key in sorted(due, key=lambda key: key.cause != "model"):
+            self._all[key] = finding = self._all.pop(key)
+            finding.raised, finding.progress, finding.persistence = True, 0.0, Persistence()
+        return list(due)
 
     def mark_announced(self) -> None:
-        """Measure growth from the present sizes."""
-        for key, watch in list(self._watches.items()):
-            if watch.sizes:
-                finding, size = self.active[key], median(watch.sizes)
-                before = finding.announced_size
-                finding.announced_size = size if before is None else max(size, before)
-                if before is not None and watch.growing.full:
-                    finding.announced_size = max(size, before + 1)
-            watch.growing.empty()
+        """Measure growth from one step further on."""
+        for finding in self.active.values():
+            if finding.progress >= 1:
+                finding.announced_size, finding.progress = None, 0.0
+                finding.persistence = Persistence()
 
     def end_all(self) -> None:
-        for table in (self.active, self._gathering, self._due, self._watches):
-            table.clear()
+        self._all.clear()
 
-    def _is_worth_waiting(self, time_s: float) -> bool:
-        waited = (time_s - min(due_s for due_s, _ in self._due.values())) / self._config.raise_s
-        coming = [
-            key
-            for key, persistence in self._gathering.items()
-            if (waited < _WAIT_SHARE and persistence.progress >= _NEARLY)
-            # Unfamiliar input slows a model's count, without speaking against it.
-            or (waited < 1 and key.cause == "model" and persistence.on_course)
+    def export(self) -> list[dict[str, Any]]:
+        return [
+            key._asdict() | asdict(it) | {"persistence": it.persistence.times_s.tolist()}
+            for key, it in self._all.items()
         ]
-        keys = [*self.active, *self._due]
-        return _rank(keys + coming) > _rank(keys)
 
-    def _follow(self, key: Key, symptom: Symptom, step_s: float) -> None:
-        if key not in self._watches:
-            self._watches[key] = _Watch(
-                Persistence.all_of(self._config.clear_s, step_s),
-                Persistence.most_of(self._config.raise_s, step_s),
-            )
-        watch, finding = self._watches[key], self.active[key]
-        if symptom.size is not None:
-            if symptom.present:
-                watch.sizes.append(symptom.size)
-            if finding.announced_size is not None:
-                watch.growing.add(symptom.present and symptom.size >= finding.announced_size + 1)
-            elif len(watch.sizes) >= FEWEST:
-                finding.announced_size = median(watch.sizes)
-        if symptom.healthy is not None:
-            watch.clearing.add(symptom.healthy)
-            if watch.clearing.full:
-                del self.active[key], self._watches[key]
-                self._gathering.pop(key, None)
+    def _shows(self, finding: Finding, diagnosis: Diagnosis, symptom: Symptom) -> None:
+        finding.longest_lull_s = min(
+            max(finding.longest_lull_s, finding.healthy_s), _LONGEST_LULL_S
+        )
+        finding.healthy_s = 0.0
+        if rpm := diagnosis.rpm:
+            finding.usual_rpm = 0.99 * (finding.usual_rpm or rpm) + 0.01 * rpm
+            finding.top_rpm = max(finding.top_rpm or rpm, rpm)
+        if symptom.lasted is not False or not finding.raised:
+            finding.detail, finding.position = symptom.detail, symptom.position
+            finding.stage = max(symptom.stage, finding.stage if finding.raised else 0)
+        if not finding.raised:
+            self._persist(finding, True, diagnosis.duration_s, symptom.wait_s)
+            if symptom.lasted is not None:
+                finding.progress = float(symptom.lasted)
+        elif symptom.size is not None:
+            if finding.announced_size is None:
+                finding.announced_size = symptom.size
+            self._persist(finding, symptom.size >= finding.announced_size + 1, diagnosis.duration_s)
+
+    def _lacks(self, key: Key, finding: Finding, diagnosis: Diagnosis, symptom: Symptom) -> None:
+        step_s, counts = (
+            diagnosis.duration_s,
+            diagnosis.proves and _same_speed(finding, diagnosis.rpm),
+        )
+        if symptom.healthy and counts:
+            finding.healthy_s += step_s
+        elif symptom.healthy is False:
+            finding.healthy_s = max(finding.healthy_s - step_s * AGREEMENT / (1 - AGREEMENT), 0)
+        if finding.raised:
+            # A fault that comes and goes with the load must not end in each of its lulls.
+            needed_s = max(self._config.clear_s, 2 * finding.longest_lull_s, FEWEST * step_s)
+            if finding.healthy_s + 1e-6 >= needed_s:
+                del self._all[key]
+                self.ended.append(key)
+        elif finding.progress < 1:
+            shown_s = float(finding.persistence.shown_s)
+            if symptom.present or symptom.steady:
+                finding.persistence.contradict(step_s)
+            else:
+                finding.persistence.add(False, step_s, 0, judged=symptom.healthy is not None)
+            if finding.persistence.shown_s <= 0:
+                del self._all[key]
+            else:
+                finding.progress *= float(finding.persistence.shown_s) / shown_s
+
+    def _persist(
+        self, finding: Finding, shows: bool, step_s: float, wait_s: float | None = None
+    ) -> None:
+        wait_s = max(
+            AGREEMENT * (self._config.raise_s if wait_s is None else wait_s), FEWEST * step_s
+        )
+        finding.persistence.add(shows, step_s, 2 * wait_s)
+        finding.progress = float(finding.persistence.shown_s) / wait_s + 1e-4
+
+
+def _rank(findings: Mapping[Key, Finding]) -> tuple[bool, bool]:
+    return stage_of(findings) >= 3, any(key.fault for key in findings)
+
+
+def _same_speed(finding: Finding, rpm: float | None) -> bool:
+    if not (rpm and finding.usual_rpm and finding.top_rpm):
+        return True
+    return finding.usual_rpm * (1 - _SAME_SPEED) <= rpm <= finding.top_rpm * (1 + _SAME_SPEED)
+
+
+def _restored(stored: dict[str, Any]) -> tuple[Key, Finding]:
+    apart = {*Key._fields, "persistence"}
+    finding = Finding(**{name: value for name, value in stored.items() if name not in apart})
+    finding.persistence.times_s = np.array(stored.get("persistence", (0, 0)), np.float32)
+    return Key(*(stored[name] for name in Key._fields)), finding

@@ -1,6 +1,6 @@
 """Words for a technician: what changed, by how much, since when, and what to check."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from monitor.alarms.findings import Finding, Key
@@ -8,6 +8,7 @@ from monitor.alarms.records import BaselineStatus, SensorStatus, State
 from monitor.config.assets import Asset
 from monitor.contract import Kind
 from monitor.records import Sensor
+from monitor.stages import STAGE_WORDS
 
 _SENSORS: dict[Sensor, tuple[str, str]] = {
     "acoustic": ("microphone", "Check its cable, power and interface."),
@@ -18,23 +19,57 @@ _SENSORS: dict[Sensor, tuple[str, str]] = {
     ),
     "speed": ("speed signal", "Check the PLC or drive, its topic and the broker."),
 }
-_CHECK_CHANGE = (
-    "Listen to the bearing, and check its lubrication, speed and load, and whether the sensor "
-    "has moved. If all is well, run `baseline accept`."
+_HOW_SOON = {
+    1: "Have a look on your next round.",
+    2: "Inspect it within a week.",
+    3: "Inspect it today, and repair it at the next chance.",
+    4: "Go to the machine now, and consider stopping it.",
+}
+_SHARPER = {
+    "knocking": "line",
+    "undecided": "model",
+    "warning_limit": "alarm_limit",
+    "small_rise": "rise",
+}
+"""A finding goes unmentioned beside one that says the same and more."""
+STATE_LOST = (
+    "Its stored state was damaged, so an open finding or its baseline may be lost. Check the box's "
+    "disk, and inspect the bearing, since what it hears now may be learned as healthy."
 )
+REMOVED = "It was removed from the config during its {}, and is no longer watched."
+
+
+def clock_time(wall_s: float) -> str:
+    return f"{datetime.fromtimestamp(wall_s, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _telling(findings: Mapping[Key, Finding]) -> list[Key]:
+    """Named faults first. Beside damage, a mere change is not worth mentioning."""
+    causes = {key[:2] for key in findings}
+    least = min(max(it.stage for it in findings.values()), 2)
+    return [
+        key
+        for key in sorted(findings, key=lambda key: key.fault is None)
+        if findings[key].stage >= least and (key.sensor, _SHARPER.get(key.cause)) not in causes
+    ]
 
 
 def summary(findings: Mapping[Key, Finding]) -> str:
-    """The findings in a sentence each, named faults first."""
-    causes = {key[:2] for key in findings}
-    sentences = []
-    for key in sorted(findings, key=lambda key: key.fault is None):
-        sharper = {"undecided": "model", "warning_limit": "alarm_limit"}.get(key.cause)
-        if (key.sensor, sharper) not in causes:
-            text = findings[key].detail
-            since = datetime.fromtimestamp(findings[key].since_wall_s, UTC)
-            sentences.append(f"{text[:1].upper()}{text[1:]}, since {since:%Y-%m-%d %H:%M} UTC.")
-    return " ".join(sentences)
+    """The findings in a sentence each."""
+    return " ".join(
+        f"{it.detail[:1].upper()}{it.detail[1:]}, since {clock_time(it.since_wall_s)}."
+        for it in map(findings.__getitem__, _telling(findings))
+    )
+
+
+def finding_news(
+    lead: str, stage: int, findings: Mapping[Key, Finding], advice: Callable[[Key], str]
+) -> str:
+    """How bad it is, how soon to act, what was found, and what to check by each sensor."""
+    checks = {key.sensor: advice(key) for key in reversed(_telling(findings))}
+    steps = dict.fromkeys(filter(None, reversed(checks.values())))
+    how_bad = f"Stage {stage} of 4 ({STAGE_WORDS[stage]})."
+    return " ".join([lead, how_bad, _HOW_SOON[stage], summary(findings), *steps])
 
 
 def reason(
@@ -52,7 +87,7 @@ def reason(
     could give the healthy evidence to end a finding.
     """
     learning = {kind: it.progress for kind, it in baselines.items() if it.progress < 1}
-    if findings:
+    if state in ("warning", "alarm"):
         text = summary(findings)
         if stranded:
             text += " What raised this has changed since, so only `baseline reset` can end it."
@@ -67,8 +102,10 @@ def reason(
     elif state == "learning":
         shares = ", ".join(f"{kind} {int(share * 100)}%" for kind, share in learning.items())
         text = f"Learning what healthy is: {shares}."
+    elif findings:
+        text = f"No damage is found, but this is worth a look. {summary(findings)}"
     else:
-        text = "No lasting change from the baseline."
+        text = "No sign of damage, and no lasting change from the baseline."
     troubles = [
         f" The {_SENSORS[sensor][0]} is {'down' if it.health == 'failed' else it.health}: "
         f"{it.reason.rstrip('.') or 'no data'}."
@@ -76,15 +113,6 @@ def reason(
         if it.health != "ok"
     ]
     return text + "".join(troubles)
-
-
-def advice(findings: Mapping[Key, str]) -> str:
-    """What to check first, from the detectors' advice for each finding."""
-    steps = [text for key, text in findings.items() if key.fault and text][:1]
-    steps += dict.fromkeys(text for key, text in findings.items() if text and not key.fault)
-    if any(key.cause == "alarm_limit" for key in findings):
-        steps.insert(0, "Go to the machine now, and consider stopping it.")
-    return " ".join(steps) or _CHECK_CHANGE
 
 
 def sensor_news(sensor: Sensor, status: SensorStatus, *, flapping: bool) -> str:

@@ -11,12 +11,22 @@ from monitor.detectors.contract import Diagnosis
 from monitor.records import Health, Moment, Sensor
 
 State = Literal["alarm", "warning", "unknown", "stopped", "learning", "ok"]
-AlertKind = Literal["machine", "worsening", "sensor", "test"]
+AlertKind = Literal["machine", "worsening", "sensor", "storage", "test", "notice"]
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """How bad it is. These fields go into state and alert payloads as they are."""
+
+    stage: int = 0
+    position: str | None = None
+    rise_db: float | None = None
+    growth_db_per_day: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Alert:
-    """A change that someone should act on. The outbox gives it its id."""
+    """A change that someone should act on or, as a notice, look at. The outbox gives it its id."""
 
     kind: AlertKind
     at: Moment
@@ -25,6 +35,7 @@ class Alert:
     fault: str | None
     message: str
     sensor: Sensor | None = None
+    damage: Damage = Damage()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,6 +78,7 @@ class AssetStatus:
     baselines: Mapping[Kind, BaselineStatus]
     muted_until_wall_s: float | None = None
     acknowledged_by: str | None = None
+    damage: Damage = Damage()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,69 +1,79 @@
 """From one window of sound to its diagnosis."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from monitor.alarms.records import SpectrumView
-from monitor.assets import run_state
+from monitor.assets.run_state import STOPS, Heard, RunState
+from monitor.assets.running_sound import RunningSound, has_tones
 from monitor.assets.sensor import SensorPipeline
-from monitor.assets.shaft_speed import ShaftSpeed
 from monitor.baselines.baseline import Marks
-from monitor.baselines.lines import CLEAR_DB, BearingLines
 from monitor.baselines.room import Room
+from monitor.baselines.sound import SoundBaseline, sound_row
 from monitor.config.assets import Asset
+from monitor.contract import Samples
 from monitor.detectors.contract import Diagnosis
+from monitor.detectors.impacts import Impacts
 from monitor.detectors.measures import SoundMeasures
-from monitor.dsp.bands import CENTRES_HZ, band_levels
-from monitor.dsp.envelope import Envelope
+from monitor.dsp.bands import BANDS, CENTRES_HZ, band_levels, broad_levels
 from monitor.learning.model import Model
-from monitor.records import RATE_HZ, Moment, Window
+from monitor.records import RATE_HZ, Window
 
-_TOLERANCE_DB = 0.35
-_ESTABLISHED = 0.15
-"""A loud sound that has filled this share of the learning time is the machine, not a racket."""
+_REVIEWS = 16
+"""How often, while learning, the sounds so far are sorted into running and stops."""
 
 
 class MicrophonePipeline(SensorPipeline[Window]):
     kind = "acoustic"
+    baseline: SoundBaseline
     _latest: SoundMeasures | None
 
-    def __init__(self, config: Asset, model: Model[Window] | None, speed: ShaftSpeed) -> None:
+    def __init__(self, config: Asset, model: Model[Window] | None) -> None:
         assert config.acoustic
-        super().__init__(config, model, step_s=config.acoustic.hop_s, tolerance=_TOLERANCE_DB)
-        self.room = Room(config.baseline.learn_s, self.step_s)
-        self.run_state = run_state.RunState(self.step_s, config.alerts.raise_s)
-        self._speed = speed
-        self._lines = BearingLines(config.bearing)
-        self._envelope = Envelope()
-        self._envelope_s = -math.inf
-        self._established = False
-        self._dwarfed_s = 0.0
+        super().__init__(config, model, SoundBaseline(config, config.acoustic.hop_s))
+        self.room = Room(config.baseline.learn_s)
+        self.proves = False
+        """Whether the latest window was of the machine running as it did for the baseline."""
+        self._contact = config.acoustic.pickup == "contact"
+        self._running_db: list[Samples] = []
+        self._rpm: float | None = None
+        self._notices: list[str] = []
 
-    def hear(self, window: Window, at: Moment, *, may_learn: bool) -> Diagnosis:
-        measures = self._measure(window, at.time_s)
-        usual = min(measures.distances, default=math.inf) <= 1
-        running = self._runs(measures, usual=usual)
-        conditions = Diagnosis(
-            sensor="acoustic", at=at, duration_s=self.step_s, running=running, rpm=self._speed.rpm
+    def hear(
+        self, window: Window, conditions: Diagnosis, run_state: RunState, rpm: float | None
+    ) -> Diagnosis:
+        """`rpm` is the speed signal's."""
+        baseline = self.baseline
+        baseline.step_s, baseline.top_hz = conditions.duration_s, window.source_rate_hz / 2
+        measures = self._measure(window, conditions, rpm)
+        heard = self._heard(measures, run_state)
+        if notice := run_state.hear(heard, conditions.duration_s):
+            self._notices.append(notice)
+        silent = heard in STOPS
+        told = run_state.told is not None
+        running = bool(run_state.told) if told else not (silent or run_state.silent)
+        self.proves = running and self._is_comparable(measures, heard, told=told)
+        self._rpm = conditions.rpm if running or told else None
+        conditions = replace(
+            conditions, running=running, told=told, proves=self.proves, rpm=self._rpm
         )
+        if silent and running:  # the signal and the sound disagree, so nothing is learned
+            conditions = replace(conditions, may_learn=False)
         diagnosis = self._diagnose(measures, conditions)
         if not running:
-            self._envelope.clear()
-            self.baseline.lose_touch()
+            baseline.lose_touch()
             return diagnosis
-        if may_learn and (usual or not self.baseline.ready):
-            self.room.learn(at.time_s)
-        if self.baseline.ready:
-            self.baseline.notice(measures.levels_db)
-            values = diagnosis.values
-            new = may_learn and not (usual or values["masked"] or values.get("line_fault"))
-            if not self._first_start(measures, new=new):
-                return diagnosis
-            diagnosis = replace(diagnosis, values={**values, "anomaly": None})
-        if may_learn:
-            self._learn(measures)
+        if (
+            measures.room
+            and conditions.may_learn
+            and diagnosis.values.get("calm", not baseline.ready)
+        ):
+            self.room.learn(conditions.duration_s)
+        if baseline.ready:
+            baseline.remember(sound_row(measures.levels_db, rpm))
+        elif conditions.may_learn:
+            self._learn(measures, told=told)
         return diagnosis
 
     def signal_of(self, data: Window) -> str:
@@ -71,19 +81,26 @@ class MicrophonePipeline(SensorPipeline[Window]):
 
     def marks(self) -> Marks:
         assert self._latest
-        turning = np.array([_turns(self._latest)], np.float32)
-        return super().marks() | {"levels_db": self._latest.levels_db, "turning": turning}
+        turning = np.array([has_tones(self._latest.spectrum)], np.float32)
+        return super().marks() | {"turning": turning}
 
     def notes(self) -> list[str]:
-        if self.baseline.ceilings.get("turning", [1])[0] > 0.5:
-            return super().notes()
-        stood = "nothing that turns was heard: if the machine stood, reset the baseline"
-        return [stood, *super().notes()]
+        notes = super().notes()
+        if self.baseline.ceilings.get("turning", [1])[0] < 0.5:
+            notes.append("nothing that turns was heard: if the machine stood, reset the baseline")
+        spread_db = max(
+            (it.loudest_db[-1] - it.quietest_db[-1] for it in self.baseline.levels), default=0
+        )
+        if spread_db >= RunningSound.thresholds.faded_db:
+            notes.append(
+                f"sounds {spread_db:.0f} dB apart were learned: "
+                "if the louder was a noise, reset the baseline"
+            )
+        return notes
 
-    def lose_touch(self) -> None:
-        super().lose_touch()
-        self._envelope.clear()
-        self.run_state.forget()
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices + super().take_notices()
 
     def take_unsaved(self) -> bool:
         unsaved, self.room.unsaved = self.room.unsaved, False
@@ -91,89 +108,86 @@ class MicrophonePipeline(SensorPipeline[Window]):
 
     def reset(self) -> None:
         super().reset()
-        self.room = Room(self.config.baseline.learn_s, self.step_s)
-        self.run_state.forget()
-        self._established = False
+        self.room, self._running_db = Room(self.config.baseline.learn_s), []
 
     def view(self) -> SpectrumView | None:
-        if (latest := self._latest) is None:
+        if self._latest is None:
             return None
-        modes = zip(latest.distances, self.baseline.modes, strict=False)
-        _, nearest = min(modes, key=lambda pair: pair[0], default=(0, None))
+        levels_db, impacts = self._latest.levels_db[:BANDS], self.detectors["impacts"]
+        assert isinstance(impacts, Impacts)
+        envelope_db, lines_hz = impacts.picture(self._rpm)
+        centres = (it.centre for it in self.baseline.modes)
         return SpectrumView(
-            bands_hz=CENTRES_HZ,
-            levels_db=latest.levels_db,
-            baseline_db=nearest.centre if nearest else None,
-            envelope_db=self._envelope.heights_db.max(axis=0),
-            lines_hz=self._lines.expected_hz(latest.shaft_hz) if latest.shaft_hz else {},
+            bands_hz=CENTRES_HZ[:BANDS],
+            levels_db=levels_db,
+            baseline_db=min(centres, key=lambda it: np.abs(it - levels_db).sum(), default=None),
+            envelope_db=envelope_db,
+            lines_hz=lines_hz,
         )
 
-    def _measure(self, window: Window, time_s: float) -> SoundMeasures:
+    def _measure(self, window: Window, conditions: Diagnosis, rpm: float | None) -> SoundMeasures:
         spectrum, levels_db = band_levels(window)
-        # Overlapping windows would add little to the average, and this is the dearest step.
-        if fresh := time_s - self._envelope_s >= 0.9:
-            self._envelope_s = time_s
-            self._envelope.add(spectrum)
-        distances = [float(mode.anomalies(levels_db)) for mode in self.baseline.modes]
-        speeds = self._speed.shaft_hz, self._speed.measured_hz
-        return SoundMeasures(
-            window, spectrum, levels_db, distances, self._envelope, fresh, self.room, *speeds
-        )
+        time_s = conditions.at.time_s
+        room = self.room if self.room.is_current(time_s, conditions.duration_s) else None
+        broad_db = broad_levels(levels_db, self.baseline.top_hz)
+        return SoundMeasures(window, spectrum, levels_db, broad_db, room, rpm)
 
-    def _runs(self, measures: SoundMeasures, *, usual: bool) -> bool:
-        """Whether this window may be judged: the machine runs, and has not just fallen silent."""
-        if self._speed.running is not None:
-            self.run_state.forget()
-            return self._speed.running
-        known = any(it.recognises(measures) for it in self.detectors.values()) or usual
-        loudness = run_state.Loudness.FULL
-        if not usual:
-            quiet = run_state.is_quiet(measures.window)
-            loudness = self._running_sound().compare(
-                measures.levels_db, quiet, lambda: known or _turns(measures)
-            )
-        return self.run_state.follow(loudness, known=known)
-
-    def _running_sound(self) -> run_state.RunningSound:
-        if not (ceilings := self.baseline.ceilings):
-            return run_state.RunningSound()
-        return run_state.RunningSound(
-            np.array([mode.centre for mode in self.baseline.modes] or [ceilings["levels_db"]]),
-            turns=bool(ceilings["turning"][0] > 0.5),
-            established=self.baseline.ready or self._established,
-            learned=self.baseline.ready,
+    def _heard(self, measures: SoundMeasures, run_state: RunState) -> Heard:
+        baseline, rpm = self.baseline, measures.measured_rpm
+        if not baseline.ready:
+            known_db = self._running_db
+        elif rpm and not baseline.covers(rpm):
+            known_db = []  # a crawl may be as quiet as a stop
+        else:
+            known_db = [db for it in baseline.levels for db in (it.loudest_db, it.quietest_db)]
+        if rpm and not known_db:
+            return Heard.FULL
+        tonal = not run_state.signal and baseline.ceilings.get("turning", [0])[0] > 0.5
+        peak_gone = tonal and all(
+            measures.levels_db[it.centre.argmax()]
+            < it.centre.max() - RunningSound.thresholds.faded_db
+            for it in baseline.modes
         )
+        heard = RunningSound(known_db).judge(measures, learned=baseline.ready, peak_gone=peak_gone)
+        if heard is Heard.DEAD and self._contact:
+            return Heard.SILENT  # it hears no room, so each stop leaves only its own hiss
+        if heard is Heard.FULL and not baseline.ready and run_state.signal is False:
+            heard = Heard.PARTIAL  # nothing is known yet that would tell it from the room
+        if run_state.signal or heard is Heard.DEAD or (heard in STOPS and baseline.ready):
+            return heard
+        own = heard is Heard.OWN or any(it.recognises(measures) for it in self.detectors.values())
+        return Heard.OWN if own else heard
 
-    def _first_start(self, measures: SoundMeasures, *, new: bool) -> bool:
-        """Learn again if all of learning heard only the room, and now the machine has started."""
-        starts = (
-            new
-            and self._speed.running is None
-            and self._running_sound().is_dwarfed_by(measures.levels_db, measures.window.samples)
-            and _turns(measures)
-        )
-        self._dwarfed_s = self._dwarfed_s + self.step_s if starts else 0.0
-        if self._dwarfed_s < max(self.config.alerts.raise_s / 2, 2 * self.step_s):
+    def _is_comparable(self, measures: SoundMeasures, heard: Heard, *, told: bool) -> bool:
+        baseline, rpm = self.baseline, self.config.rpm
+        if heard in STOPS:
             return False
-        self.reset()
-        self._dwarfed_s, self.history = 0.0, "learned anew, since it had heard only the room"
-        return True
+        if not baseline.ready or baseline.covers(measures.measured_rpm):
+            return True
+        if told and not measures.measured_rpm and (rpm is None or rpm[0] == rpm[1]):
+            return True
+        # A hall that hides a stop, or a lower speed, would look like a cure.
+        drop_db = baseline.expected_db(None)[-1] - measures.broad_db[-1]
+        return heard is not Heard.PARTIAL and bool(drop_db < RunningSound.thresholds.comparable_db)
 
-    def _learn(self, measures: SoundMeasures) -> None:
+    def _learn(self, measures: SoundMeasures, *, told: bool) -> None:
         baseline = self.baseline
         if baseline.wants_row:
             marks = self.marks()
-            baseline.learn(measures.levels_db, marks, tag=bool(marks["turning"][0]))
-            if self._speed.running is None and baseline.ceilings:
-                # The daemon may have started while the machine stood, and learned the room.
-                rows = baseline.rows
-                loud = run_state.share_as_loud(rows, baseline.ceilings["levels_db"])
-                self._established = loud * baseline.progress >= _ESTABLISHED
-                if (stood := self._running_sound().stood(rows, np.array(baseline.tags))).any():
-                    baseline.forget(stood)
+            row = sound_row(
+                measures.levels_db, measures.measured_rpm, tones=marks["turning"][0] > 0
+            )
+            baseline.learn(row, marks)
+        before, after = (
+            int(
+                _REVIEWS
+                * (baseline.progress + steps * baseline.step_s / self.config.baseline.learn_s)
+            )
+            for steps in (0, 1)
+        )
+        if after > before and not told:
+            # The daemon may have started while the machine stood, and learned the room.
+            self._running_db = [it.usual_db for it, tones in baseline.common_sounds() if tones]
+            if self._running_db:
+                baseline.forget_toneless(RunningSound(self._running_db).stood(baseline.broad_rows))
         baseline.pass_time()
-
-
-def _turns(measures: SoundMeasures) -> bool:
-    beats = measures.envelope.steady and measures.envelope.heights_db.max() >= CLEAR_DB + 2
-    return bool(beats) or run_state.has_tones(measures.spectrum)

@@ -1,7 +1,8 @@
 """Everything that is known about one asset. It does no I/O and reads no clock."""
 
-import math
 from typing import Any
+
+import numpy as np
 
 from monitor.alarms import messages
 from monitor.alarms.findings import Key
@@ -14,24 +15,29 @@ from monitor.alarms.records import (
 )
 from monitor.assets.camera import CameraPipeline
 from monitor.assets.microphone import MicrophonePipeline
+from monitor.assets.run_state import RunState
 from monitor.assets.sensor import SensorPipeline
 from monitor.assets.shaft_speed import ShaftSpeed
-from monitor.baselines.stored import StoredBaselines
+from monitor.baselines.stored import StoredBaselines, placement_text
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Kind
-from monitor.detectors.change import CALM_ANOMALY
+from monitor.detectors.change import Change
 from monitor.detectors.contract import Detector, Diagnosis
 from monitor.dsp.bands import band_levels
 from monitor.errors import InputError
 from monitor.learning.model import Arrays, Model
 from monitor.records import Health, Moment, Sensor, Window
 
+_EXPIRED = "no value has arrived in time"
+_CHECKPOINT_S = 3600
+"""How much of what is being gathered a power cut may lose."""
+
 
 class AssetMonitor:
     """Turns one asset's windows, frames and commands into diagnoses and alerts.
 
-    All calls come from one thread. `state` and `baselines` are earlier exports, perhaps made
-    under another config. A command that cannot be carried out raises InputError.
+    All calls come from one thread. `state`, `baselines` and `detectors` are earlier exports,
+    perhaps made under another config. A command that cannot be carried out raises InputError.
     """
 
     def __init__(
@@ -44,16 +50,21 @@ class AssetMonitor:
         thermal_model: Model[Frame] | None = None,
         state: dict[str, Any] | None = None,
         baselines: dict[str, Arrays] | None = None,
+        detectors: dict[str, Arrays] | None = None,
     ) -> None:
         self._name, self._config = name, config
         self._policy = Policy(name, config, at, state, self._advice)
         self._speed = ShaftSpeed(config, at.time_s)
+        self._run_state = RunState(config, (state or {}).get("run_state", {}))
+        self._health: dict[Sensor, tuple[Health, str]] = {}
+        self._confirmed_by: dict[Kind, str | None] = {}
+        self._checkpoint_s = at.time_s + _CHECKPOINT_S
         self._stored = StoredBaselines(name, config, baselines or {})
         self._pipelines: dict[Kind, SensorPipeline[Any]] = {}
         self._microphone = self._camera = None
         if config.acoustic:
             self._pipelines["acoustic"] = self._microphone = MicrophonePipeline(
-                config, acoustic_model, self._speed
+                config, acoustic_model
             )
             if config.ambient and (arrays := self._stored.take("ambient")):
                 self._microphone.room.restore(arrays)
@@ -61,15 +72,22 @@ class AssetMonitor:
             self._pipelines["thermal"] = self._camera = CameraPipeline(config, thermal_model)
         for kind, pipeline in self._pipelines.items():
             if arrays := self._stored.take(kind):
-                pipeline.restore(arrays)
+                pipeline.baseline.restore(arrays)
+                gathered = (detectors or {}).get(kind, {})
+                # What was gathered under another source, channel or region no longer counts.
+                if str(gathered.get("placement")) == str(arrays["placement"]):
+                    pipeline.restore_detectors(gathered)
             elif kind in (baselines or {}):
                 pipeline.history = "learned anew, since the source, channel or region was changed"
 
-    def hear(self, window: Window, at: Moment) -> Outcome:
-        """Take the window that ends at this moment."""
+    def hear(self, window: Window, at: Moment, duration_s: float | None = None) -> Outcome:
+        """Take the window that ends at this moment. By default it stands for one hop."""
         assert self._microphone
+        assert self._config.acoustic
         self._match_signal("acoustic", window)
-        return self._conclude(at, self._microphone.hear(window, at, may_learn=self._may_learn))
+        conditions = self._conditions("acoustic", at, duration_s or self._config.acoustic.hop_s)
+        rpm = self._speed.measured_rpm or None
+        return self._conclude(at, self._microphone.hear(window, conditions, self._run_state, rpm))
 
     def hear_ambient(self, window: Window, at: Moment) -> Outcome:
         assert self._microphone
@@ -79,35 +97,44 @@ class AssetMonitor:
     def see(self, frame: Frame, at: Moment) -> Outcome:
         assert self._camera
         self._match_signal("thermal", frame)
-        running, may_learn = not self._stopped, self._may_learn
-        return self._conclude(at, self._camera.see(frame, at, running=running, may_learn=may_learn))
+        conditions = self._conditions("thermal", at, self._camera.baseline.step_s)
+        return self._conclude(at, self._camera.see(frame, conditions, self._run_state))
 
     def sensor_health(self, sensor: Sensor, health: Health, reason: str, at: Moment) -> Outcome:
         """Take capture's judgement."""
         if health == "failed" and sensor in self._pipelines:
             self._pipelines[sensor].lose_touch()
-        self._policy.report(sensor, health, reason, at)
+            self._confirmed_by[sensor] = None
+            if sensor == "acoustic":
+                self._run_state.lose_sound()
+        self._health[sensor] = health, reason
         return self._conclude(at)
 
-    def speed(self, rpm: float | None, running: bool, at: Moment) -> Outcome:
-        """Take a value from the speed topic. A bare run state has no `rpm`."""
-        if rpm is not None and not math.isfinite(rpm):
-            return self.speed_lost("the speed is not a finite number", at)
+    def speed(self, rpm: float | None, running: bool, at: Moment, old: bool = False) -> Outcome:
+        """Take a value from the speed signal. A bare run state has no `rpm`.
+
+        An `old` one, such as a retained message, does not show that an expired signal is back.
+        """
+        expires = self._config.speed and self._config.speed.expire_s
+        if old and expires and self._policy.has_failed("speed"):
+            return self.speed_lost(_EXPIRED, at)
         self._speed.report(rpm, running, at.time_s)
+        self._run_state.signal = running
         return self.sensor_health("speed", "ok", "", at)
 
     def speed_lost(self, reason: str, at: Moment) -> Outcome:
         self._speed.lose()
+        self._run_state.signal = None
         return self.sensor_health("speed", "failed", reason, at)
 
     def tick(self, at: Moment) -> Outcome:
         """Let time pass. Call this about once a second."""
         if self._speed.expired(at.time_s):
-            return self.speed_lost("no value has arrived in time", at)
+            return self.speed_lost(_EXPIRED, at)
         return self._conclude(at)
 
     def ack(self, who: str, at: Moment) -> Outcome:
-        if not self._policy.findings.active:
+        if self._policy.stage < 2:
             raise InputError(f"{self._name} has no warning or alarm to acknowledge.")
         self._policy.acknowledged_by = who
         return self._conclude(at)
@@ -140,19 +167,24 @@ class AssetMonitor:
                 f"{name} has no recent {lacking[0]} data of the running machine to accept. "
                 "Try again once it has run for a while, or run `baseline reset`."
             )
-        additions = [pipeline.baseline.accepted_modes(CALM_ANOMALY) for pipeline in able]
+        additions = [pipeline.baseline.accepted_modes(Change.thresholds.calm) for pipeline in able]
         for pipeline, modes in zip(able, additions, strict=True):
-            pipeline.baseline.extend(modes, pipeline.marks())
-        findings.end_all()
-        return self._conclude(at, ended_by="the present condition was accepted as normal")
+            pipeline.baseline.accept(modes, pipeline.marks())
+        for pipeline in self._pipelines.values():
+            for detector in pipeline.detectors.values():
+                pipeline.baseline.lift(detector.accepted_marks())
+            if pipeline in able or not pipeline.baseline.ready:
+                pipeline.reset_detectors()
+        self._policy.end_all("the present condition was accepted as normal", at)
+        return self._conclude(at)
 
     def reset_baseline(self, at: Moment) -> Outcome:
         """Forget the baselines and all findings, and learn again."""
         for pipeline in self._pipelines.values():
             pipeline.reset()
         self._stored.discard_all()
-        self._policy.findings.end_all()
-        return self._conclude(at, ended_by="the baseline was reset, and is being learned again")
+        self._policy.end_all("the baseline was reset", at)
+        return self._conclude(at)
 
     def status(self, at: Moment) -> AssetStatus:
         policy = self._policy
@@ -169,7 +201,7 @@ class AssetMonitor:
                 policy.findings.active,
                 sensors,
                 baselines,
-                told=self._speed.running is not None,
+                told=self._run_state.told is not None,
                 stranded=not all(
                     (detector := self._detector_of(key)) and detector.can_end(key.cause)
                     for key in policy.findings.active
@@ -180,29 +212,51 @@ class AssetMonitor:
             baselines=baselines,
             muted_until_wall_s=policy.mute.until_wall_s(at),
             acknowledged_by=policy.acknowledged_by,
+            damage=policy.damage(),
         )
 
     def spectrum_view(self) -> SpectrumView | None:
         return self._microphone.view() if self._microphone else None
 
     def export_state(self) -> dict[str, Any]:
-        return self._policy.export()
+        return self._policy.export() | {"run_state": self._run_state.export()}
 
     def export_baselines(self) -> dict[str, Arrays]:
-        live: dict[Sensor, Arrays] = {kind: it.export() for kind, it in self._pipelines.items()}
+        live: dict[Sensor, Arrays] = {
+            kind: it.baseline.export() for kind, it in self._pipelines.items()
+        }
         if self._microphone and self._config.ambient:
             live["ambient"] = self._microphone.room.export()
         return self._stored.export(live)
 
-    @property
-    def _may_learn(self) -> bool:
-        return not self._policy.findings.active
+    def export_detectors(self) -> dict[str, Arrays]:
+        return {
+            kind: it.export_detectors()
+            | {"placement": np.array(placement_text(self._config, kind))}
+            for kind, it in self._pipelines.items()
+        }
 
-    @property
-    def _stopped(self) -> bool:
-        if self._speed.running is not None:
-            return not self._speed.running
-        return bool(self._microphone and self._microphone.run_state.stopped)
+    def _conditions(self, sensor: Kind, at: Moment, duration_s: float) -> Diagnosis:
+        run_state = self._run_state
+        running, told = not run_state.stopped, run_state.told is not None
+        # A housing cools in a stop that the sound does not show, and that is no cure.
+        heard = self._microphone is None or self._microphone.proves
+        working = self._health.get("acoustic", ("failed", ""))[0] != "failed"
+        return Diagnosis(
+            sensor=sensor,
+            at=at,
+            duration_s=duration_s,
+            running=running,
+            told=told,
+            proves=running and (told or (heard and (working or self._microphone is None))),
+            may_learn=self._policy.stage < 2 and not run_state.doubt("acoustic"),
+            confirmed_by=next(filter(None, self._confirmed_by.values()), None),
+            rpm=self._speed.in_use(believed=not run_state.doubt("speed")),
+        )
+
+    def _doubt(self, sensor: Sensor) -> str | None:
+        own = self._pipelines[sensor].doubt if sensor in self._pipelines else None
+        return own or self._run_state.doubt(sensor)
 
     def _detector_of(self, key: Key) -> Detector[Any] | None:
         pipeline = self._pipelines.get(key.sensor)
@@ -217,27 +271,47 @@ class AssetMonitor:
         pipeline = self._pipelines[kind]
         before, signal = pipeline.baseline.signal, pipeline.signal_of(data)
         if before and signal != before:
-            former = self._stored.swap(kind, pipeline.export(), signal)
+            former = self._stored.swap(kind, pipeline.baseline.export(), signal)
             pipeline.reset()
             if former:
-                pipeline.restore(former)
+                pipeline.baseline.restore(former)
                 pipeline.baseline.unsaved = True
             else:
                 pipeline.history = f"learned anew, since {before} became {signal}"
         pipeline.baseline.signal = signal
 
-    def _conclude(
-        self, at: Moment, diagnosis: Diagnosis | None = None, *, ended_by: str = ""
-    ) -> Outcome:
+    def _conclude(self, at: Moment, diagnosis: Diagnosis | None = None) -> Outcome:
+        policy, notices = self._policy, []
         if diagnosis:
-            self._policy.observe(diagnosis, self._pipelines[diagnosis.sensor].symptoms(diagnosis))
-        learning = [
-            kind for kind, pipeline in self._pipelines.items() if not pipeline.baseline.ready
-        ]
-        alerts, changed = self._policy.conclude(
-            at, stopped=self._stopped, learning=learning, ended_by=ended_by
+            pipeline = self._pipelines[diagnosis.sensor]
+            symptoms, notices = pipeline.symptoms(diagnosis), pipeline.take_notices()
+            self._confirmed_by[diagnosis.sensor] = next(
+                filter(None, (it.confirms for it in symptoms)), None
+            )
+            policy.observe(diagnosis, symptoms)
+        for sensor, (health, reason) in self._health.items():
+            doubt = health != "failed" and self._doubt(sensor)
+            policy.report(sensor, "failed" if doubt else health, doubt or reason, at)
+        while policy.findings.ended:
+            if detector := self._detector_of(key := policy.findings.ended.pop()):
+                detector.ended(key.cause)
+        learning = [kind for kind, it in self._pipelines.items() if not it.baseline.ready]
+        stopped = self._run_state.stopped
+        every = (
+            (kind, it) for kind, own in self._pipelines.items() for it in own.detectors.values()
         )
-        unsaved = [pipeline.take_unsaved() for pipeline in self._pipelines.values()]
+        blind = [(kind, it.blind) for kind, it in every if it.blind]
+        alerts, changed = policy.conclude(
+            at, stopped=stopped, learning=learning, notices=notices, blind=blind
+        )
+        if checkpoint := at.time_s >= self._checkpoint_s:
+            self._checkpoint_s = at.time_s + _CHECKPOINT_S
+        # Stored baselines say where each sensor is, by which a renamed asset finds its findings.
+        unsaved = sum(pipeline.take_unsaved() for pipeline in self._pipelines.values()) > 0
+        unsaved |= any(it.kind == "machine" for it in alerts)
         return Outcome(
-            diagnosis=diagnosis, alerts=alerts, save_state=changed, save_baselines=any(unsaved)
+            diagnosis=diagnosis,
+            alerts=alerts,
+            save_state=changed or checkpoint or unsaved,
+            save_baselines=unsaved,
         )

@@ -1,146 +1,172 @@
-"""Telling from its sound whether a machine runs."""
+"""Whether the machine runs, by its sound, its speed signal and its heat, which check each other."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import Enum, auto
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from monitor.contract import Samples
-from monitor.dsp.spectrum import Spectrum
-from monitor.records import Window
-
-_GONE_DB = 25.0
-"""A drop this deep is a stop, whatever is left. A third of the speed is about 12 dB quieter."""
-_FADED_DB = 10.0
-"""A drop this deep is a stop if nothing that turns can be heard."""
-_DWARFED_DB = 15.0
-_EVEN_KURTOSIS = 4.0
-_QUIET_DBFS = -55.0
-_QUIET_DB_SPL = 45.0
-
-_TONE = 10 ** (15 / 10)
-_BLOCK = 40
-_TONES_HZ = np.arange(20, 4020)
-_NOT_MAINS = (_TONES_HZ > 1300) | (((_TONES_HZ + 1) % 50 > 2) & ((_TONES_HZ + 1) % 60 > 2))
-
-_STOP_S = 3.0
-_START_S = 8.0
-_DOUBTFUL_START_S = 120.0
+from monitor.config.assets import Asset
+from monitor.detectors.level_rise import unconfirmed_wait_s
+from monitor.detectors.persistence import Spell
+from monitor.records import Sensor
 
 
-class Loudness(Enum):
+class Heard(Enum):
+    """What one window sounds like."""
+
+    DEAD = auto()
+    """An input with nothing plugged in."""
     SILENT = auto()
+    LEVELLED = auto()
+    """The machine's sound has gone, yet it is just as loud, as under automatic gain."""
     PARTIAL = auto()
     """Not silent, but some of the machine's bands are missing: perhaps just a noise in the room."""
     FULL = auto()
+    """The machine's sound could be within it."""
+    OWN = auto()
+    """The machine's sound is surely within it."""
 
 
-def has_tones(spectrum: Spectrum) -> bool:
-    """Whether a tone stands out that is not the hum of the mains."""
-    power = np.square(np.abs(spectrum[_TONES_HZ[0] : _TONES_HZ[-1] + 1]))
-    peaks = (power * _NOT_MAINS).reshape(-1, _BLOCK).max(axis=1)
-    floors = np.sort(power.reshape(-1, _BLOCK))[:, _BLOCK // 2]
-    return bool((peaks > _TONE * floors).any())
+STOPS = (Heard.DEAD, Heard.SILENT, Heard.LEVELLED)
+_HOLD_S = dict.fromkeys((*STOPS, Heard.OWN), 3) | {Heard.FULL: 8, Heard.PARTIAL: 120}
+"""How long each must last to change the state, so that no lull is a stop and no bang a start."""
+_LONG_STOP_S = 3 * 86_400
+_COOLING_S, _COOLED = 3600, 0.9
+"""A housing that stands loses far more than a tenth of its rise in an hour."""
+
+_DEAD = (
+    "it gives only faint hiss, like an input with nothing plugged in. Check its cable, its power "
+    "and its channel. If the machine only stands, raise the gain or add a speed signal."
+)
+_LEVELLED = (
+    "the machine's sound has gone, but the level is the same. Turn off the input's automatic gain, "
+    "which hides both stops and wear, and then run `baseline reset`."
+)
+_UNHEARD = "it does not hear the machine, though {}. Check whether it is covered or has come loose."
+_NOT_STOPPED = (
+    "it says that the machine stands, but the microphone hears it run, so the sound is judged "
+    "without it. Check whether the drive is bypassed, or the value is an old retained one."
+)
 
 
-def is_quiet(window: Window) -> bool:
-    """Whether the sound is fainter than any machine would be at a microphone set up for it."""
-    if window.level_db_spl is not None:
-        return window.level_db_spl < _QUIET_DB_SPL
-    return window.level_dbfs < _QUIET_DBFS
+@dataclass(slots=True)
+class _Stop:
+    """A stop in progress."""
 
-
-@dataclass(frozen=True, slots=True)
-class RunningSound:
-    """What is known so far of the machine when it runs."""
-
-    levels_db: Samples | None = None
-    """One row for each mode or, while learning, the loudest lasting sound."""
-    turns: bool = False
-    established: bool = False
-    """Otherwise it may be a long racket, beside which the machine itself would seem stopped."""
-    learned: bool = False
-
-    def compare(self, levels_db: Samples, quiet: bool, turning: Callable[[], bool]) -> Loudness:
-        """Judge a window that fits no mode. `turning` is asked only when it matters."""
-        if self.levels_db is None:
-            return Loudness.SILENT if quiet and not turning() else Loudness.FULL
-        gone, faded = self._fallen(np.asarray(_drop_db(levels_db, self.levels_db).min()), quiet)
-        if gone or ((faded or (quiet and not self.learned)) and not turning()):
-            return Loudness.SILENT
-        missing = np.mean(self.levels_db - levels_db > _GONE_DB - _FADED_DB, axis=-1).min()
-        return Loudness.FULL if missing < 0.1 else Loudness.PARTIAL
-
-    def stood(self, rows_db: Samples, turning: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which of these earlier windows would now count as silent."""
-        assert self.levels_db is not None
-        quiet = _total_db(rows_db) < _QUIET_DBFS
-        gone, faded = self._fallen(_drop_db(rows_db, self.levels_db), quiet)
-        return gone | (faded & ~turning)
-
-    def is_dwarfed_by(self, levels_db: Samples, samples: Samples) -> bool:
-        """Whether this holds nothing that turns, and is a mere background to a new, even sound.
-
-        Wear is gradual and knocks, so it cannot pass for that.
-        """
-        if self.turns or self.levels_db is None:
-            return False
-        squares = np.square(samples, dtype=np.float64)
-        even = np.mean(squares**2) < _EVEN_KURTOSIS * np.mean(squares) ** 2
-        return bool(even and _drop_db(self.levels_db, levels_db).min() >= _DWARFED_DB)
-
-    def _fallen(
-        self, drop_db: Samples, quiet: NDArray[np.bool_] | bool
-    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        return (
-            (drop_db >= _GONE_DB) & (quiet | self.established),
-            (drop_db >= _FADED_DB) & (quiet | self.turns),
-        )
-
-
-def share_as_loud(rows_db: Samples, levels_db: Samples) -> float:
-    """How many of these windows are about as loud as this sound."""
-    return float(np.mean(_total_db(rows_db) > _total_db(levels_db) - _FADED_DB))
-
-
-def _drop_db(levels_db: Samples, running_db: Samples) -> Samples:
-    """How far the machine's own bands have fallen. Either argument may hold several rows.
-
-    A room's rumble hides much of a stop from the total level, so this looks at the quarter of the
-    bands that fell most. But sound that has only moved to other bands, as with a fault, is no drop.
-    """
-    drops = np.sort(running_db - levels_db, axis=-1)[..., 3 * levels_db.shape[-1] // 4]
-    return np.where(_total_db(running_db) - _total_db(levels_db) > 6, drops, 0)
-
-
-def _total_db(levels_db: Samples) -> Samples:
-    return 10 * np.log10(np.exp(levels_db * np.float32(np.log(10) / 10)).sum(axis=-1))
+    length_s: float = 0.0
+    first_k: float | None = None
+    coolest_k: float = 1e4
+    warm: bool = False
+    """The camera says that the machine runs."""
 
 
 class RunState:
-    """Follows the windows, without taking a lull for a stop or a noise in the night for a start."""
+    """The sound moves it between running and stopped. A credible signal overrides that."""
 
-    def __init__(self, step_s: float, raise_s: float) -> None:
-        self.stopped: bool | None = None
-        self._step_s = step_s
-        self._doubtful_s = min(max(raise_s, _START_S), _DOUBTFUL_START_S)
-        self._against_s = 0.0
+    def __init__(self, config: Asset, stored: dict[str, Any]) -> None:
+        self.signal: bool | None = None
+        """What the speed signal says; None when there is none, or it is lost."""
+        self._config = config
+        self._heard = Heard[stored["heard"]] if stored.get("heard") else None
+        self._against_s: float = stored.get("against_s", 0.0)
+        self._stop = _Stop(**stored["stop"]) if stored.get("stop") else None
+        self._longest_stop_s: float = stored.get("longest_stop_s", 0.0)
+        self._unheard, self._heard_own = Spell(config.alerts.raise_s), Spell(config.alerts.raise_s)
+        self._heard_full = Spell(unconfirmed_wait_s(config))
+        self._levelled = Spell(unconfirmed_wait_s(config))
+        for spell, share in zip(self._spells, stored.get("spells", ()), strict=False):
+            spell.share = share
 
-    def follow(self, loudness: Loudness, *, known: bool) -> bool:
-        """Say whether to judge this window. `known` sound is surely the machine's."""
-        silent = loudness is Loudness.SILENT
-        self._against_s = 0.0 if silent == self.stopped else self._against_s + self._step_s
-        if silent or known:
-            needed_s = _STOP_S
-        else:
-            # With a long hop, one odd window is still only one second of sound.
-            needed_s = _START_S if loudness is Loudness.FULL else self._doubtful_s
-            needed_s = max(needed_s, 2 * self._step_s)
-        if self.stopped is None or self._against_s >= needed_s:
-            self.stopped, self._against_s = silent, 0.0
-        return not silent and not self.stopped
+    @property
+    def silent(self) -> bool:
+        return self._heard in STOPS
 
-    def forget(self) -> None:
-        self.stopped = None
+    @property
+    def told(self) -> bool | None:
+        """What the signal says, unless the sound belies it."""
+        belied = self.signal is False and (self._heard_own.holds or self._heard_full.holds)
+        return None if belied else self.signal
+
+    @property
+    def stopped(self) -> bool:
+        if self.told is not None:
+            return not self.told
+        return self.silent and not self.doubt("acoustic")
+
+    def doubt(self, sensor: Sensor) -> str | None:
+        """Why a sensor that gives data is not believed."""
+        if sensor == "speed":
+            return _NOT_STOPPED if self.signal is False and self.told is None else None
+        if sensor != "acoustic" or self.signal is False or not self.silent:
+            return None
+        if self._heard is Heard.DEAD:
+            return _DEAD
+        if self._levelled.holds:
+            return _LEVELLED
+        if self.signal:
+            return (
+                _UNHEARD.format("the speed signal says that it runs")
+                if self._unheard.holds
+                else None
+            )
+        return _UNHEARD.format("the housing is warm") if self._stop and self._stop.warm else None
+
+    def hear(self, heard: Heard, step_s: float) -> str | None:
+        """Take a window. Gives a notice when a stop has become unusually long."""
+        silent = heard in STOPS
+        agrees = heard is self._heard or not (silent or self.silent)
+        self._against_s = 0.0 if agrees else self._against_s + step_s
+        hold_s = min(_HOLD_S[heard], max(self._config.alerts.raise_s, _HOLD_S[Heard.FULL]))
+        # With a long hop, one odd window is still only one second of sound.
+        odd_s = 2 * step_s if heard is Heard.PARTIAL else 0
+        if agrees or self._heard is None or self._against_s >= max(hold_s, odd_s):
+            self._heard, self._against_s = heard, 0.0
+        self._unheard.add(self.signal is True and silent, step_s)
+        self._heard_own.add(self.signal is False and heard is Heard.OWN, step_s)
+        self._heard_full.add(self.signal is False and heard in (Heard.OWN, Heard.FULL), step_s)
+        self._levelled.add(heard is Heard.LEVELLED, step_s)
+        return self._time_stop(step_s)
+
+    def feel(self, rise_k: float) -> None:
+        """Take the hot spot's rise over the room."""
+        if (stop := self._stop) and self._config.thermal:
+            first_k = stop.first_k = rise_k if stop.first_k is None else stop.first_k
+            stop.coolest_k, clear_k = (
+                min(stop.coolest_k, rise_k),
+                self._config.thermal.baseline_rise_k,
+            )
+            stays = stop.length_s >= _COOLING_S and rise_k >= max(clear_k, _COOLED * first_k)
+            stop.warm = stays or rise_k >= stop.coolest_k + clear_k * (0.5 if stop.warm else 1)
+
+    def lose_sound(self) -> None:
+        self._heard = None
+
+    def export(self) -> dict[str, Any]:
+        return {
+            "heard": self._heard and self._heard.name,
+            "against_s": self._against_s,
+            "stop": self._stop and asdict(self._stop),
+            "longest_stop_s": self._longest_stop_s,
+            "spells": [spell.share for spell in self._spells],
+        }
+
+    @property
+    def _spells(self) -> tuple[Spell, ...]:
+        return self._unheard, self._heard_own, self._heard_full, self._levelled
+
+    def _time_stop(self, step_s: float) -> str | None:
+        if not (self.silent if self.told is None else not self.told):
+            self._longest_stop_s = max(
+                self._longest_stop_s, self._stop.length_s if self._stop else 0
+            )
+            self._stop = None
+            return None
+        stop = self._stop = self._stop or _Stop()
+        stop.length_s += step_s
+        unusual_s = max(_LONG_STOP_S, 2 * self._longest_stop_s)
+        if not stop.length_s - step_s < unusual_s <= stop.length_s:
+            return None
+        what = "microphone" if self.told is None else "speed signal"
+        return (
+            f"It has seemed stopped for {stop.length_s / 86_400:.0f} days, so its bearing is not "
+            f"being judged. If it does run, check the {what}."
+        )

@@ -18,18 +18,10 @@ from monitor.learning.stages import named_under
 class SensorPipeline(ABC, Generic[Input]):
     kind: ClassVar[Kind]
 
-    def __init__(
-        self, config: Asset, model: Model[Input] | None, *, step_s: float, tolerance: float
-    ) -> None:
-        self.config, self.step_s = config, step_s
+    def __init__(self, config: Asset, model: Model[Input] | None, baseline: Baseline) -> None:
+        self.config, self.baseline = config, baseline
         self.history: str | None = None
         """Why learning began again."""
-        self.baseline = Baseline(
-            learn_s=config.baseline.learn_s,
-            raise_s=config.alerts.raise_s,
-            step_s=step_s,
-            tolerance=tolerance,
-        )
         self.detectors = {
             name: detector(self.kind, config, self.baseline, model)
             for name, detector in detector_classes(self.kind).items()
@@ -43,6 +35,11 @@ class SensorPipeline(ABC, Generic[Input]):
     @property
     def trouble(self) -> str | None:
         return next((it.trouble for it in self.detectors.values() if it.trouble), None)
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the sensor counts as failed, though it gives data."""
+        return None
 
     def symptoms(self, diagnosis: Diagnosis) -> list[Symptom]:
         return [symptom for it in self.detectors.values() for symptom in it.judge(diagnosis)]
@@ -70,6 +67,7 @@ class SensorPipeline(ABC, Generic[Input]):
     def reset(self) -> None:
         self.baseline.clear()
         self.baseline.unsaved, self.history = True, None
+        self.reset_detectors()
 
     def status(self) -> BaselineStatus:
         notes = self.notes() + ([self.history] if self.history else [])
@@ -77,17 +75,27 @@ class SensorPipeline(ABC, Generic[Input]):
             progress=self.baseline.progress, modes=len(self.baseline.modes), notes=tuple(notes)
         )
 
-    def export(self) -> Arrays:
-        return self.baseline.export() | {
+    def reset_detectors(self) -> None:
+        for detector in self.detectors.values():
+            detector.reset()
+
+    def take_notices(self) -> list[str]:
+        notices = [text for it in self.detectors.values() for text in it.notices]
+        for detector in self.detectors.values():
+            detector.notices.clear()
+        return notices
+
+    def export_detectors(self) -> Arrays:
+        return {
             f"{prefix}.{name}": array
             for prefix, detector in self.detectors.items()
             for name, array in detector.export().items()
         }
 
-    def restore(self, arrays: Arrays) -> None:
-        self.baseline.restore(arrays)
+    def restore_detectors(self, arrays: Arrays) -> None:
         for prefix, detector in self.detectors.items():
-            detector.restore(named_under(prefix, arrays))
+            if own := named_under(prefix, arrays):
+                detector.restore(own)
 
     def _diagnose(
         self, measures: SoundMeasures | FrameMeasures, conditions: Diagnosis

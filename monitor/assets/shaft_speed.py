@@ -6,15 +6,11 @@ from monitor.config.assets import Asset
 
 _FIRST_VALUE_S = 300
 """How long a topic without an expiry may stay silent after the daemon starts."""
-_CREEP_RPM = 1.0
 
 
 class ShaftSpeed:
     def __init__(self, config: Asset, time_s: float) -> None:
-        self.running: bool | None = None
-        """What the topic says; None when there is none, or it is lost."""
-        self.rpm: float | None = None
-        """The measured speed."""
+        self.measured_rpm: float | None = None
         self._config = config
         self._gives_rpm = False
         self._deadline_s = math.inf
@@ -22,26 +18,19 @@ class ShaftSpeed:
             self._gives_rpm = not config.speed.run_state
             self._deadline_s = time_s + (config.speed.expire_s or _FIRST_VALUE_S)
 
-    @property
-    def measured_hz(self) -> float | None:
-        return None if self.rpm is None else self.shaft_hz
-
-    @property
-    def shaft_hz(self) -> float | None:
-        """A drive whose speed is lost may run at any speed, so the nameplate is no stand-in."""
-        rpm = self.rpm if self._gives_rpm else self._config.rpm
-        return rpm / 60 if rpm and rpm >= _CREEP_RPM else None
+    def in_use(self, *, believed: bool) -> float | None:
+        """A drive whose speed is lost may run at any speed. One that is bypassed has the mains'."""
+        return self.measured_rpm if self._gives_rpm and believed else self._config.nameplate_rpm
 
     def report(self, rpm: float | None, running: bool, time_s: float) -> None:
-        self.rpm, self.running = None if rpm is None else abs(rpm), running
+        self.measured_rpm = rpm
         if running:
             self._gives_rpm = rpm is not None
         expire_s = self._config.speed and self._config.speed.expire_s
         self._deadline_s = time_s + (expire_s or math.inf)
 
     def lose(self) -> None:
-        self.rpm = self.running = None
-        self._deadline_s = math.inf
+        self.measured_rpm, self._deadline_s = None, math.inf
 
     def expired(self, time_s: float) -> bool:
         return time_s > self._deadline_s

@@ -16,6 +16,8 @@ class WarmUp:
         self._owed_s = self._run_s = self._climb_s = 0.0
         self._most_s = settle_s
         self._smooth_k: float | None = None
+        self.cooling = False
+        """The temperature is on its way down."""
 
     @property
     def settling(self) -> bool:
@@ -33,7 +35,8 @@ class WarmUp:
         if rise_k is not None:
             before_k = rise_k if self._smooth_k is None else self._smooth_k
             self._smooth_k = rise_k + (before_k - rise_k) * math.exp(-self._step_s / _SMOOTH_S)
-            rising = rise_k - before_k > _STEADY_K * max(1, self._step_s / _SMOOTH_S)
+            steady_k = _STEADY_K * max(1, self._step_s / _SMOOTH_S)
+            rising, self.cooling = rise_k - before_k > steady_k, before_k - rise_k > steady_k
         self._climb_s = self._climb_s + self._step_s if rising else 0.0
         if not running and self._run_s:
             # A machine whose runs are all short must still be judged, late in each run.

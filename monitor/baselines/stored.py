@@ -1,7 +1,6 @@
 """Matching stored baselines to a config that may have changed since."""
 
 import json
-from typing import Any
 
 import numpy as np
 
@@ -11,57 +10,71 @@ from monitor.learning.model import Arrays
 from monitor.records import Sensor
 
 BASELINE_VERSION = 2
-_FORMER = "-former"
+_FORMER, _MOST_FORMER = "-former", 4
 
 
-def placement(config: Asset, sensor: Sensor) -> dict[str, Any]:
+def placement_text(config: Asset, sensor: str) -> str:
     """The settings that decide what a sensor takes in. A baseline holds only under them."""
     keys = {"source", "channel", "roi", "reference_roi"}
-    return getattr(config, sensor).model_dump(mode="json", include=keys)
+    return json.dumps(getattr(config, sensor).model_dump(mode="json", include=keys), sort_keys=True)
+
+
+def placements_in(stored: dict[str, Arrays]) -> set[tuple[str, str]]:
+    """Each sensor that was last in use, with its placement."""
+    return {(key, str(it["placement"])) for key, it in stored.items() if _FORMER not in key}
 
 
 class StoredBaselines:
-    """Keeps one displaced baseline for each sensor, so a slip in the config can be undone."""
+    """Keeps a few displaced baselines for each sensor, so a slip in the config can be undone."""
 
     def __init__(self, name: str, config: Asset, stored: dict[str, Arrays]) -> None:
         if any(int(arrays["version"]) > BASELINE_VERSION for arrays in stored.values()):
             raise InputError(f"The stored baselines of {name} are from a newer release. Upgrade.")
         self._config = config
-        self._kept = dict(stored)
+        self._kept: dict[str, list[Arrays]] = {}
+        """For each sensor, the latest first."""
+        for key in sorted(stored):
+            self._kept.setdefault(key.partition("-")[0], []).append(stored[key])
 
     def take(self, sensor: Sensor) -> Arrays | None:
         """The baseline that suits the sensor as it is configured now."""
-        wanted = placement(self._config, sensor)
-        last = self._kept.pop(sensor, None)
-        if last is not None and json.loads(str(last["placement"])) == wanted:
-            return last
-        former = self._kept.get(sensor + _FORMER)
-        if former is not None and json.loads(str(former["placement"])) == wanted:
-            del self._kept[sensor + _FORMER]
-        else:
-            former = None
-        if last is not None and (sensor + _FORMER not in self._kept or "rows" not in last):
-            self._kept[sensor + _FORMER] = last
-        return former
+        kept, learn_s = self._kept.get(sensor, []), self._config.baseline.learn_s
+        wanted = placement_text(self._config, sensor)
+        if not (suited := [it for it in kept if str(it["placement"]) == wanted]):
+            return None
+        # A shorter learn_s may have finished it early. Setting that back resumes the learning.
+        begun = (it for it in suited if it.get("shortened") and it["learn_s"] == learn_s)
+        taken = next(begun, suited[0])
+        self._kept[sensor] = [it for it in kept if it is not taken]
+        if taken.get("learn_s", 0) > learn_s:
+            self._kept[sensor].insert(0, taken | {"shortened": np.array(True)})
+        return taken
 
     def swap(self, sensor: Sensor, displaced: Arrays, signal: str) -> Arrays | None:
         """Keep a baseline whose kind of data has gone, and give back one for the new kind."""
-        former, stamped = self._kept.get(sensor + _FORMER), self._stamped(sensor, displaced)
-        suits = former is not None and (
-            (str(former.get("signal")), former["placement"]) == (signal, stamped["placement"])
+        stamped, kept = self._stamped(sensor, displaced), self._kept.get(sensor, [])
+        wanted = signal, stamped["placement"]
+        former = next(
+            (it for it in kept if (str(it.get("signal")), it["placement"]) == wanted), None
         )
-        if suits or former is None or "rows" not in displaced:
-            self._kept[sensor + _FORMER] = stamped
-        return former if suits else None
+        self._kept[sensor] = [stamped, *(it for it in kept if it is not former)]
+        return former
 
     def discard_all(self) -> None:
         self._kept.clear()
 
     def export(self, live: dict[Sensor, Arrays]) -> dict[str, Arrays]:
-        return self._kept | {name: self._stamped(name, arrays) for name, arrays in live.items()}
+        found: dict[str, Arrays] = {name: self._stamped(name, it) for name, it in live.items()}
+        for sensor, kept in self._kept.items():
+            # Those that took longest to learn stay longest.
+            ranks = sorted(
+                range(len(kept)), key=lambda it: -float(kept[it].get("learned_s", np.inf))
+            )
+            found |= {f"{sensor}{_FORMER}{it}": kept[it] for it in ranks[:_MOST_FORMER]}
+        return found
 
     def _stamped(self, sensor: Sensor, arrays: Arrays) -> Arrays:
         return arrays | {
             "version": np.array(BASELINE_VERSION),
-            "placement": np.array(json.dumps(placement(self._config, sensor), sort_keys=True)),
+            "placement": np.array(placement_text(self._config, sensor)),
         }

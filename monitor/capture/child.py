@@ -17,9 +17,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from monitor.capture.timeline import timed
 from monitor.capture.validation import validated
 from monitor.capture.wire import KEEP_ALIVE, Outage, parts
-from monitor.contract import AudioBlock, Demand, Frame, Gap, Item, SourceError
+from monitor.contract import Demand, Frame, Gap, Item, SourceError
 from monitor.redact import redact
 
 _MAX_REASON = 1000
@@ -49,12 +50,9 @@ def thinned(items: Iterable[Item], demand: Demand) -> Iterator[Item]:
 def paced(items: Iterable[Item]) -> Iterator[Item | None]:
     """A recording in real time, with a None for each second of waiting."""
     start = None
-    heard_s = 0.0
-    for item in items:
+    for time_s, item in timed(items):
         start = time.monotonic() if start is None else start
-        if isinstance(item, AudioBlock):
-            heard_s += len(item.samples) / item.rate_hz
-        due = start + (item.offset_s if isinstance(item, Frame) else heard_s)
+        due = start + time_s
         while (wait_s := due - time.monotonic()) > 1:
             time.sleep(1)
             yield None
@@ -98,7 +96,7 @@ def main() -> None:
         stream = source.stream(demand)
         items = (validated(item, demand) for item in stream)
         for item in thinned(items, demand) if source.live else paced(items):
-            started_recording = not source.live
+            started_recording = not source.endless
             _send(pipe, item)
         ending = "The device ended its stream." if source.live else "The recording ended."
         _send(pipe, Outage(ending, final=not source.live))

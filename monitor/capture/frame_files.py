@@ -1,14 +1,16 @@
 """Reading thermal frames from image and video files."""
 
+import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from monitor.capture.image_files import read_images, refuse_oversized
-from monitor.capture.listing import VIDEO
+from monitor.capture.image_files import read_flir, read_images, refuse_oversized
+from monitor.capture.listing import FLIR, TABLES, VIDEO
+from monitor.capture.temperature_tables import Unit, read_temperatures
 from monitor.contract import Frame
 from monitor.errors import InputError
 
@@ -18,11 +20,16 @@ _GREY_16 = b"Y1\x00\x10"
 
 
 def read_frames(
-    path: Path, *, period_s: float = 1.0, kelvin_per_count: float | None = None
+    path: Path,
+    *,
+    period_s: float = 1.0,
+    kelvin_per_count: float | None = None,
+    unit: Unit | None = None,
 ) -> Iterator[Frame]:
     """An image's pages, or a video's frames, `period_s` apart.
 
-    `kelvin_per_count` serves for 16-bit files that do not state their own scale.
+    `kelvin_per_count` serves for 16-bit files that do not state their own scale, and `unit` for
+    temperatures that do not state theirs.
     """
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -32,8 +39,17 @@ def read_frames(
                 raise InputError(f"{path}: the file is empty. Copy or record it again.")
             # OpenCV reads patterns and protocols into names, and cannot take all that Linux allows.
             alias = f"/proc/self/fd/{file.fileno()}"
-            read = _read_video if path.suffix.lower() in VIDEO else read_images
-            for frame in read(path, alias, period_s):
+            frames: Iterable[Frame]
+            if (suffix := path.suffix.lower()) in VIDEO:
+                frames = _read_video(path, alias, period_s)
+            elif suffix in FLIR:
+                content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                frames = read_flir(path, content, period_s)
+            elif suffix in TABLES:
+                frames = [read_temperatures(path, unit)]
+            else:
+                frames = read_images(path, alias, period_s, unit)
+            for frame in frames:
                 if frame.pixels.dtype == np.uint16 and frame.kelvin_per_count is None:
                     frame = Frame(frame.pixels, kelvin_per_count, frame.offset_s)
                 yield frame

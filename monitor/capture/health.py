@@ -15,7 +15,12 @@ UNUSABLE_S = 5.0
 DEGRADED_S = 15.0
 CLIPPED_SHARE = 0.001
 SATURATED_SHARE = 0.25
-PLAUSIBLE_C = (-60.0, 700.0)
+# A still scene can leave part of a compressed picture unchanged from one key frame to the next.
+FROZEN_REGION_S = 15.0
+# A Boson's counts read as about -48 °C when it is not in linear temperature mode.
+PLAUSIBLE_C = (-32.0, 700.0)
+_JUMP_K, _JUMP_SHARE = 100, 0.02
+"""No lens is so sharp that this share of neighbouring pixels differ by so much, both ways."""
 
 Verdict = tuple[Health, str]
 
@@ -70,9 +75,11 @@ def flat_channels(samples: Samples) -> NDArray[np.bool_]:
     return flat
 
 
-def is_repeat(frame: Frame, last: Frame | None) -> bool:
+def is_repeat(frame: Frame, last: Frame | None, region: Region | None = None) -> bool:
     """A live sensor's noise makes every picture differ from the last."""
-    return last is not None and np.array_equal(frame.pixels, last.pixels)
+    x, y, width, height = region or (0, 0, frame.pixels.shape[1], frame.pixels.shape[0])
+    part = np.s_[y : y + height, x : x + width]
+    return last is not None and np.array_equal(frame.pixels[part], last.pixels[part])
 
 
 def is_one_colour(frame: Frame) -> bool:
@@ -93,13 +100,19 @@ def frame_defect(frame: Frame, regions: list[Region]) -> str | None:
         typical_c = float(np.median(frame.pixels[::4, ::4])) * frame.kelvin_per_count - ZERO_C
         if not PLAUSIBLE_C[0] <= typical_c <= PLAUSIBLE_C[1]:
             return "the temperatures are not plausible; check the camera's mode and its scale"
+        counts, jump = frame.pixels.astype(np.int32), _JUMP_K / frame.kelvin_per_count
+        across, down = np.diff(counts[::5], axis=1), np.diff(counts[:, ::5], axis=0)
+        if all((np.abs(it) > jump).mean() > _JUMP_SHARE for it in (across, down) if it.size):
+            return "the picture is a pattern of impossible heat. Restart the camera."
     return None
 
 
 def is_saturated(frame: Frame, region: Region | None) -> bool:
-    """Whether much of the region is at the top of an 8-, 14- or 16-bit range."""
+    """Whether much of the region is at the top of the camera's range, or of 8, 14 or 16 bits."""
     x, y, width, height = region or (0, 0, frame.pixels.shape[1], frame.pixels.shape[0])
     pixels = frame.pixels[y : y + height : 2, x : x + width : 2]
+    if frame.top_count:
+        return bool((pixels >= frame.top_count).mean() > SATURATED_SHARE)
     top = int(pixels.max())
     if top not in ((0xFF,) if pixels.dtype == np.uint8 else (0x3FFF, 0xFFFF)):
         return False

@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import itertools
+import mmap
 import os
 import re
 import warnings
@@ -14,6 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageSequence
 
+from monitor.capture.flir_files import joined_segments, kelvins_in
+from monitor.capture.temperature_tables import Unit, from_degrees, from_kelvin
 from monitor.capture.validation import MAX_PIXELS
 from monitor.contract import Frame, Pixels
 from monitor.errors import InputError
@@ -32,18 +36,18 @@ _XMP = (
 )
 
 
-def read_images(path: Path, alias: str, period_s: float) -> Iterator[Frame]:
+def read_images(path: Path, alias: str, period_s: float, unit: Unit | None) -> Iterator[Frame]:
     """The picture in a file, or each in a TIFF stack. `alias` is a plain name for the file."""
     with _decoding(path), Image.open(alias, formats=_FORMATS) as header:
         refuse_oversized(path, *header.size)
         stated = _stated_scale(header.info.get("xmp") or b"")
-        radiometric = any(data.startswith(b"FLIR\0") for _, data in getattr(header, "applist", []))
+        radiometric = joined_segments(getattr(header, "applist", []))
         pages = [0]
         if header.format == "TIFF":
             sizes = [page.size for page in ImageSequence.Iterator(header)]
             pages = [index for index, size in enumerate(sizes) if size == sizes[0]]  # no previews
     if radiometric:
-        yield _radiometric(path)
+        yield from read_flir(path, radiometric, period_s)
         return
     for position, page in enumerate(pages):
         with _decoding(path):
@@ -53,6 +57,9 @@ def read_images(path: Path, alias: str, period_s: float) -> Iterator[Frame]:
                 decoded = cv2.imdecode(np.fromfile(alias, np.uint8), _AS_STORED)  # type: ignore[assignment]
             if decoded is None:
                 raise ValueError
+        if decoded.dtype.kind == "f" and decoded.ndim == 2:
+            yield from_degrees(path, decoded, unit, position * period_s)
+            continue
         pixels = _plain(path, decoded)
         yield Frame(pixels, stated if pixels.dtype == np.uint16 else None, position * period_s)
 
@@ -97,18 +104,14 @@ def _plain(path: Path, pixels: NDArray[Any]) -> Pixels:
     return pixels
 
 
-def _radiometric(path: Path) -> Frame:
-    try:
-        import flyr
-    except ImportError:
-        raise InputError(
-            f"{path}: is a FLIR radiometric JPEG, whose temperatures need an extra. "
-            "In the checkout, run systemd/install.sh --extras flir, or pip install '.[flir]'"
-        ) from None
-    with _decoding(path, "a FLIR radiometric JPEG"), path.open("rb") as file:
-        kelvin = np.nan_to_num(flyr.unpack(file).kelvin)  # NaN is colder than the camera's range
-    scale = 0.01 if kelvin.max() < 655 else 0.1
-    return Frame(np.clip(np.rint(kelvin / scale), 0, 65_535).astype(np.uint16), scale)
+def read_flir(path: Path, data: bytes | mmap.mmap, period_s: float) -> Iterator[Frame]:
+    kelvins = kelvins_in(path, data)
+    for position in itertools.count():
+        with _decoding(path, "a FLIR radiometric file"):
+            kelvin = next(kelvins, None)
+        if kelvin is None:
+            return
+        yield from_kelvin(kelvin, position * period_s)
 
 
 @contextlib.contextmanager

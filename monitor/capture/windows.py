@@ -8,11 +8,14 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from monitor.capture.high_bands import HighBands
 from monitor.contract import AudioBlock, Samples
 from monitor.records import RATE_HZ, Window
 
 # The largest 16-bit sample is 0.99997, and converters often stop a few counts short of it.
 CLIP_LEVEL = 0.999
+# Well beyond full scale, samples are in some other unit, and their converter's limit is not known.
+_OTHER_UNIT = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +30,8 @@ class Tap:
 class Windower:
     """Resamples a source once, and cuts windows for each of its taps."""
 
-    def __init__(self, taps: Sequence[Tap]) -> None:
-        self._taps = taps
+    def __init__(self, taps: Sequence[Tap], *, high_bands: bool = False) -> None:
+        self._taps, self._high_bands = taps, high_bands
         self._channels = sorted({tap.channel for tap in taps})
         self._run: _Run | None = None
         self._start_s = 0.0
@@ -46,7 +49,12 @@ class Windower:
             samples = block.samples.take(self._channels, axis=1)
             if self._run is None:
                 self._run = _Run(self._taps, self._channels, block, samples[0], self._start_s)
+                if self._high_bands:
+                    self._run.high = HighBands(block.rate_hz, len(self._channels))
             windows += self._run.push(samples)
+            # The next snapshot, which would push the last window out, is a long time away.
+            if self._run.snapshot_s and self._run.length_s >= self._run.snapshot_s - 1e-9:
+                windows += self.cut()
         return windows
 
     def cut(self) -> list[tuple[int, Window]]:
@@ -69,7 +77,8 @@ class _Run:
         offset: Samples,
         start_s: float,
     ) -> None:
-        self.rate_hz = first.rate_hz
+        self.rate_hz, self.snapshot_s = first.rate_hz, first.snapshot_s
+        self.high: HighBands | None = None
         self._full_scale_pa = first.full_scale_pa
         self._start_s = start_s
         # Taking off the first sample keeps a DC offset from ringing the resampler as a step.
@@ -77,9 +86,10 @@ class _Run:
         self._resampler = soxr.ResampleStream(self.rate_hz, RATE_HZ, len(channels))
         self._rows = [channels.index(tap.channel) for tap in taps]
         self._hops = [max(1, round(tap.hop_s * RATE_HZ)) for tap in taps]
-        self._next = [round(tap.phase_s * RATE_HZ) for tap in taps]
+        self._next = [0 if self.snapshot_s else round(tap.phase_s * RATE_HZ) for tap in taps]
         self._buffer = np.empty((len(channels), 3 * RATE_HZ), np.float32)
         self._first = self._end = self._received = 0
+        self._peak = 0.0
         self._clips: deque[tuple[int, NDArray[np.bool_]]] = deque()
 
     @property
@@ -87,9 +97,13 @@ class _Run:
         return self._received / self.rate_hz
 
     def push(self, samples: Samples, *, last: bool = False) -> list[tuple[int, Window]]:
-        if len(samples) and max(samples.max(), -samples.min()) >= CLIP_LEVEL:
+        peak = max(samples.max(initial=0), -samples.min(initial=0))
+        self._peak = max(self._peak, peak)
+        if peak >= CLIP_LEVEL and self._peak < _OTHER_UNIT:
             self._clips.append((self._received, np.abs(samples.T) >= CLIP_LEVEL))
         self._received += len(samples)
+        if self.high:
+            self.high.push(samples)
         resampled = self._resampler.resample_chunk(samples - self._offset, last=last)
         windows = []
         for start in range(0, len(resampled), RATE_HZ):
@@ -99,6 +113,8 @@ class _Run:
                     windows.append((tap, self._window(self._rows[tap], self._next[tap])))
                     self._next[tap] += hop
         needed = (self._end - RATE_HZ) * self.rate_hz // RATE_HZ
+        if self.high:
+            self.high.forget_before(needed)
         while self._clips and self._clips[0][0] + self._clips[0][1].shape[1] <= needed:
             self._clips.popleft()
         return windows
@@ -124,6 +140,7 @@ class _Run:
             source_rate_hz=self.rate_hz,
             clipped=clipped / self.rate_hz,
             full_scale_pa=self._full_scale_pa,
+            high_db=self.high.levels_db(row, low) if self.high else None,
         )
 
 

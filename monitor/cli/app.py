@@ -12,6 +12,7 @@ from monitor.threads import use_one_thread
 
 # A command is the function or group of its name in this module of `monitor.cli`.
 COMMANDS = {
+    "inspect": "inspect",
     "demo": "demo",
     "run": "run",
     "check": "check",
@@ -38,7 +39,12 @@ def _show_version(asked: bool) -> None:
 
 def build(names: list[str]) -> typer.Typer:
     """The application with these commands. Importing only the one in use keeps starts quick."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # its tables show flags as if they took a value
+    )
 
     @app.callback()
     def _root(

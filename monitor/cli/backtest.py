@@ -25,22 +25,26 @@ def backtest(config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False) ->
         last[result.asset] = result
         diagnoses[result.asset] += result.outcome.diagnosis is not None
 
-    count = 0
+    kinds: Counter[str] = Counter()
     for alert in alerts_of(load_config(config), time.time(), note):
-        count += 1
+        kinds[alert["kind"]] += 1
         offset = timedelta(seconds=round(alert["offset_s"]))
         print(
             encode(alert) if json else f"{offset}  {alert['kind']}: {alert['message']}", flush=True
         )
     out = sys.stderr if json else sys.stdout
-    print(f"{count} alert(s).", file=out)
+    print(f"{kinds.total() - kinds['notice']} alert(s) and {kinds['notice']} notice(s).", file=out)
     for asset, result in last.items():
         status = result.status
-        print(f"{asset}: ends as {status.state}, after {diagnoses[asset]} diagnoses.", file=out)
+        print(
+            f"{asset}: ends as {status.state} at stage {status.damage.stage}, "
+            f"after {diagnoses[asset]} diagnoses.",
+            file=out,
+        )
         for sensor, baseline in status.baselines.items():
             if baseline.progress < 1:
                 print(
                     f"  Its {sensor} baseline is only {baseline.progress:.0%} learned, so it "
-                    "judged nothing. Shorten learn_s to suit the recording.",
+                    "judged no rise or change. Shorten learn_s to suit the recording.",
                     file=out,
                 )

@@ -34,6 +34,8 @@ async def _check_all(config: "Config", out: Path) -> int:
     from monitor.cli.check_lines import CheckResult, source_lines
     from monitor.cli.trial import try_source
     from monitor.daemon.models import load_models
+    from monitor.detectors.impact_words import too_slow
+    from monitor.dsp.orders import parts_of
     from monitor.outputs.mqtt.connection import probe
 
     failures = 0
@@ -62,6 +64,9 @@ async def _check_all(config: "Config", out: Path) -> int:
     for task in [asyncio.create_task(try_one(source)) for source in config.used_sources()]:
         for line in await task:
             show(line)
+    for name, asset in config.assets.items():
+        if asset.acoustic and (slow := too_slow(asset.rpm, parts_of(asset.bearing))):
+            show(CheckResult("warn", f"{name}: {slow} A rise in level is still judged."))
     for source in sorted(config.sources.keys() - config.used_sources()):
         show(CheckResult("warn", f"source {source}: no asset uses it, so it is not opened"))
     if config.mqtt is None:

@@ -59,7 +59,9 @@ def source_lines(
 def _describe(frame: Frame) -> str:
     height, width = frame.pixels.shape[:2]
     scale = f"{frame.kelvin_per_count:g} K per count" if frame.kelvin_per_count else "no degrees"
-    return f"{width} x {height} frames of {8 * frame.pixels.itemsize} bits, {scale}"
+    return f"{width} x {height} frames of {8 * frame.pixels.itemsize} bits, {scale}" + (
+        f"; {frame.settings}" if frame.settings else ""
+    )
 
 
 def _sensor_lines(

@@ -10,10 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from monitor.capture.listing import SUFFIXES, recordings_in
+from monitor.capture.listing import each_recording
 from monitor.cli import learning_options as options
-from monitor.cli.options import JsonOption
-from monitor.contract import Kind
+from monitor.cli.options import ChannelOption, JsonOption, RateOption
 from monitor.errors import InputError
 from monitor.learning.dataset import FileOptions, is_blank
 from monitor.learning.evaluation import UNITS, predict_from
@@ -28,22 +27,21 @@ def diagnose(
     model: Annotated[Path, typer.Argument(help="A file from `train`.")],
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
     hop_s: options.HopOption = 0.5,
-    channel: options.ChannelOption = None,
+    channel: ChannelOption = None,
     kelvin_per_count: options.KelvinOption = None,
     period_s: options.PeriodOption = 1.0,
+    sample_rate: RateOption = None,
+    temperature_unit: options.UnitOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Diagnose recordings with a model. A bad file is reported, and the rest go on."""
     loaded, header = load_with_header(model)
     kelvin_per_count = kelvin_per_count or header["training"].get("kelvin_per_count")
-    file_options = FileOptions(hop_s, channel, period_s, kelvin_per_count)
-    problems = []
-    files = []
-    for path in paths:
-        try:
-            files += _recordings(path, loaded.kind)
-        except InputError as error:
-            problems.append(str(error))
+    file_options = FileOptions(
+        hop_s, channel, period_s, kelvin_per_count, sample_rate, temperature_unit
+    )
+    problems: list[str] = []
+    files = each_recording(paths, loaded.kind, problems)
     # On a terminal, the results themselves show the progress.
     with options.progress_bars(shown=sys.stderr.isatty() and not sys.stdout.isatty()) as progress:
         for done, file in enumerate(files):
@@ -60,15 +58,6 @@ def diagnose(
     if problems:
         sys.stdout.flush()
         raise InputError("\nerror: ".join(problems))
-
-
-def _recordings(path: Path, kind: Kind) -> list[Path]:
-    if not (files := recordings_in(path, kind)):
-        raise InputError(
-            f"{path}: holds no recordings for this {kind} model, "
-            f"which reads {' '.join(sorted(SUFFIXES[kind]))}."
-        )
-    return files
 
 
 def _verdicts(model: Model[Any], file: Path, file_options: FileOptions) -> Verdicts:

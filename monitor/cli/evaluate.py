@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from monitor.cli import learning_options as options
-from monitor.cli.options import JsonOption
-from monitor.errors import InputError
-from monitor.learning.dataset import FileOptions
+from monitor.cli.options import ChannelOption, JsonOption, RateOption
+from monitor.learning.dataset import HOP_S, FileOptions
 from monitor.learning.evaluation import MEANING, Evaluation, SplitName, assess, figure
 
 
@@ -23,16 +22,18 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with plots.")
     ] = None,
     seed: options.SeedOption = 0,
-    channel: options.ChannelOption = None,
+    channel: ChannelOption = None,
     roi: options.RoiOption = None,
     reference_roi: options.ReferenceOption = None,
     kelvin_per_count: options.KelvinOption = None,
     period_s: options.PeriodOption = 1.0,
+    sample_rate: RateOption = None,
+    temperature_unit: options.UnitOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train on part of the recordings, and score the rest."""
     file_options = FileOptions(
-        channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count
+        HOP_S, channel, period_s, kelvin_per_count, sample_rate, temperature_unit
     )
     with options.progress_bars() as progress:
         fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)
@@ -41,15 +42,9 @@ def evaluate(
     print(json.dumps(evaluation.summary(), allow_nan=False) if as_json else _text(evaluation))
     if report is not None:
         from monitor.outputs.reports.evaluation import render
+        from monitor.outputs.reports.page import save
 
-        page = render(evaluation, examples, folder.resolve().name)
-        try:
-            report.parent.mkdir(parents=True, exist_ok=True)
-            report.write_text(page, encoding="utf-8", errors="replace")
-        except OSError as error:
-            raise InputError(
-                f"{report}: cannot be written ({error.strerror}). Choose another place."
-            ) from None
+        save(report, render(evaluation, examples, folder.resolve().name))
 
 
 def _text(evaluation: Evaluation) -> str:

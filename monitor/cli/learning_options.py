@@ -35,9 +35,9 @@ PresetOption = Annotated[
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, help="The same seed and data give the same model.")
 ]
-ChannelOption = Annotated[
-    int | None,
-    typer.Option(min=1, help="The audio channel, from 1. By default the first that is in use."),
+UnitOption = Annotated[
+    Literal["C", "F", "K"] | None,
+    typer.Option(help="The unit of temperatures in CSV or float TIFF files that do not state it."),
 ]
 PeriodOption = Annotated[
     float, typer.Option(callback=_positive, help="The time between frames taken from a video.")

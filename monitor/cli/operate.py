@@ -28,10 +28,9 @@ def parse_duration(text: str) -> float:
 
 
 def _send(config: Path, command: str, **arguments: object) -> dict[str, Any]:
-    from monitor.config.load import load_config
     from monitor.daemon.client import request
 
-    return asyncio.run(request(load_config(config), command, **arguments))
+    return asyncio.run(request(config, command, **arguments))
 
 
 def _change(config: Path, command: str, asset: str, **arguments: object) -> None:

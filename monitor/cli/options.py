@@ -14,3 +14,10 @@ ConfigOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+ChannelOption = Annotated[
+    int | None,
+    typer.Option(min=1, help="The audio channel, from 1. By default the first that is in use."),
+]
+RateOption = Annotated[
+    int | None, typer.Option(min=1, help="The samples per second of a CSV file without times.")
+]

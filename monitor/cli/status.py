@@ -7,14 +7,14 @@ from datetime import datetime
 from typing import Any
 
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
+from monitor.stages import STAGE_WORDS
 
 
 def status(config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False) -> None:
     """Show each asset's state, sensors and baselines, and the daemon's own problems."""
-    from monitor.config.load import load_config
     from monitor.daemon.client import request
 
-    answer = asyncio.run(request(load_config(config), "status"))
+    answer = asyncio.run(request(config, "status"))
     print(jsonlib.dumps(answer) if json else "\n".join(_lines(answer)))
 
 
@@ -38,6 +38,8 @@ def _lines(answer: dict[str, Any]) -> Iterator[str]:
 def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
     faults = f" ({', '.join(asset['faults'])})" if asset["faults"] else ""
     yield f"{name}: {asset['state']}{faults} since {local_time(asset['since_wall_s'])}"
+    if stage := asset["stage"]:
+        yield f"  stage {stage} of 4 ({STAGE_WORDS[stage]})"
     if asset["reason"]:
         yield f"  {asset['reason']}"
     if asset["acknowledged_by"]:

@@ -9,8 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from monitor.cli import learning_options as options
+from monitor.cli.options import ChannelOption, RateOption
 from monitor.errors import InputError
-from monitor.learning.dataset import FileOptions
+from monitor.learning.dataset import HOP_S, FileOptions
 from monitor.learning.evaluation import UNITS, Trainer, assess
 from monitor.learning.model import Example
 from monitor.learning.model_file import save_model
@@ -23,17 +24,19 @@ def train(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The .npz file to write.")],
     preset: options.PresetOption = "default",
     seed: options.SeedOption = 0,
-    channel: options.ChannelOption = None,
+    channel: ChannelOption = None,
     roi: options.RoiOption = None,
     reference_roi: options.ReferenceOption = None,
     kelvin_per_count: options.KelvinOption = None,
     period_s: options.PeriodOption = 1.0,
+    sample_rate: RateOption = None,
+    temperature_unit: options.UnitOption = None,
 ) -> None:
     """Train a model on labelled recordings of one machine."""
     if out.is_dir():
         raise InputError(f"{out}: is a folder. Give --out a file, such as {out / kind}.npz.")
     file_options = FileOptions(
-        channel=channel, period_s=period_s, kelvin_per_count=kelvin_per_count
+        HOP_S, channel, period_s, kelvin_per_count, sample_rate, temperature_unit
     )
     with options.progress_bars() as progress:
         fit = options.trainer(kind, preset, seed, roi, reference_roi, progress)

@@ -5,7 +5,8 @@ import contextlib
 from dataclasses import dataclass, field
 
 from monitor.capture import health
-from monitor.capture.intake import HealthChange, Intake, plan_for
+from monitor.capture.events import HealthChange
+from monitor.capture.intake import Intake, plan_for
 from monitor.capture.supervisor import MAX_OPEN_S, Outage
 from monitor.cli.open_source import open_source
 from monitor.clock import now

@@ -1,16 +1,17 @@
 """The `[assets.NAME]` tables."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from monitor.config.catalogue import look_up
-from monitor.config.section import ConfigPath, Positive, Section
+from monitor.config.bearings import Bearings
+from monitor.config.section import ConfigPath, Positive, Section, Topic
 
 _Corner = Annotated[int, Field(ge=0)]
 _Side = Annotated[int, Field(ge=8)]
 _Region = tuple[_Corner, _Corner, _Side, _Side]
+MAX_RPM = 200_000
 _WEEK_S = 7 * 86_400
 
 
@@ -23,7 +24,7 @@ class Microphone(Section):
     """From the microphone's calibration sheet. With `full_scale_v`, levels are in dB SPL."""
     full_scale_v: Positive | None = None
     """The peak voltage at which the input clips, at its present gain."""
-    calibrator_dbfs: float | None = Field(None, le=0)
+    calibrator_dbfs: float | None = Field(None, ge=-200, le=0)
     """The level that `check` shows under a 94 dB calibrator: the other way to dB SPL."""
 
     @model_validator(mode="after")
@@ -49,6 +50,8 @@ class Acoustic(Microphone):
     """A model from `train acoustic`."""
     hop_s: float = Field(0.5, ge=0.05, le=60)
     """The time from one window's start to the next."""
+    pickup: Literal["air", "contact"] = "air"
+    """`contact` is an accelerometer or stethoscope, which hears little of the room."""
 
 
 class Thermal(Section):
@@ -84,17 +87,41 @@ class Thermal(Section):
         return self
 
 
+def _jmespath(query: str) -> str:
+    import jmespath
+
+    try:
+        jmespath.compile(query)
+    except ValueError:
+        raise ValueError("is not a JMESPath expression; see the examples in the manual") from None
+    return query
+
+
 class Speed(Section):
-    topic: str = Field(min_length=1, pattern=r"^[^+#\x00]+$")
+    topic: Topic | None = None
     """The MQTT topic on which a PLC or drive publishes speed or run state."""
     field: str | None = None
     """The JSON field that holds the value, with dots for nesting; by default the whole payload."""
+    query: Annotated[str, AfterValidator(_jmespath)] | None = None
+    """A JMESPath expression that finds the value, where `field` is not enough."""
     scale: Positive = 1
     """The value times this is rpm."""
     run_state: bool = False
-    """The number says only whether the machine runs (not 0) or stands (0)."""
+    """The number says only whether the machine runs or stands."""
+    stopped_below: Positive | None = None
+    """A lower rpm is a stop: by default 2% of `rpm`, or else 10. For a run state, 0.5."""
     expire_s: Positive | None = None
-    """The speed counts as lost when nothing arrives for this long."""
+    """The speed counts as lost when no value arrives for this long."""
+    log: ConfigPath | None = None
+    """A CSV file of `time_s,rpm` for `backtest`. Each row holds until the next."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.topic is None and self.log is None:
+            raise ValueError("give topic, log or both")
+        if self.field is not None and self.query is not None:
+            raise ValueError("give field or query, not both")
+        return self
 
 
 class BaselineSettings(Section):
@@ -107,29 +134,20 @@ class Alerts(Section):
     """How long evidence must persist to raise a finding."""
     clear_s: float = Field(900, gt=0, le=_WEEK_S)
     """How much healthy evidence ends a finding."""
+    on_change: Literal["notice", "warning"] = "notice"
+    """What a lasting change gives when it does not look like damage."""
 
 
-class Bearing(Section):
-    elements: int = Field(ge=3, le=200)
-    """The number of balls or rollers in one row."""
-    element_mm: Positive
-    """The diameter of a ball or roller."""
-    pitch_mm: Positive
-    """The diameter of the circle through their centres."""
-    contact_deg: float = Field(0, ge=0, le=90)
-    """The contact angle: 0 for a deep-groove or cylindrical bearing."""
-
-    @model_validator(mode="after")
-    def _elements_fit(self) -> Self:
-        if self.elements * self.element_mm > math.pi * self.pitch_mm:
-            raise ValueError("so many elements of element_mm do not fit on a circle of pitch_mm")
-        return self
-
-
-def _bearings(value: object) -> object:
-    """One bearing or several, each a catalogue name or a geometry."""
-    items = value if isinstance(value, list | tuple) else [value]
-    return [look_up(str(item)) if isinstance(item, str | int) else item for item in items]
+def speed_range(value: object) -> tuple[float, float]:
+    """One speed is a range without width."""
+    ends: Any = value if isinstance(value, list | tuple) else [value, value]
+    try:
+        low, high = sorted(float(end) for end in ends if not isinstance(end, bool))
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not 0 < low <= high <= MAX_RPM:
+        raise ValueError(f"should be a speed up to {MAX_RPM}, or a range such as [900, 1770]")
+    return low, high
 
 
 class Asset(Section):
@@ -137,16 +155,23 @@ class Asset(Section):
     """Where to find the bearing. Repeated in alerts."""
     link: str | None = None
     """The address of a drawing or work instruction. Repeated in alerts."""
-    rpm: Positive | None = None
-    """The shaft's nameplate speed."""
-    bearing: Annotated[tuple[Bearing, ...], BeforeValidator(_bearings), Field(max_length=8)] = ()
-    """A catalogue name such as "6205", a table with the geometry, or a list of either."""
+    rpm: Annotated[tuple[float, float], PlainValidator(speed_range)] | None = None
+    """The shaft's nameplate speed, or its range as `[900, 1770]` for a variable-speed drive."""
+    bearing: Bearings = ()
+    """A size such as "6205", a table as below, or a list of either."""
+    other_orders: tuple[Annotated[float, Field(ge=0.1, le=1000)], ...] = Field((), max_length=16)
+    """Multiples of `rpm` at which it knocks by design, such as its vanes or gear teeth."""
     acoustic: Acoustic | None = None
     ambient: Microphone | None = None
     thermal: Thermal | None = None
     speed: Speed | None = None
     baseline: BaselineSettings = BaselineSettings()
     alerts: Alerts = Alerts()
+
+    @property
+    def nameplate_rpm(self) -> float | None:
+        """None for a range."""
+        return self.rpm[0] if self.rpm and self.rpm[0] == self.rpm[1] else None
 
     @model_validator(mode="after")
     def _has_sensor(self) -> Self:

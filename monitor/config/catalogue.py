@@ -22,12 +22,13 @@ CATALOGUE: dict[str, tuple[int, float, float]] = {
 }
 
 
-def look_up(name: str) -> dict[str, float]:
+def look_up(name: str) -> tuple[int, float, float]:
     """The geometry of a size, whatever its maker, seals or clearance, as in "SKF 6205-2RS C3"."""
-    size = re.fullmatch(r"[A-Za-z\s]*(\d+)(?:[-\s/.A-Za-z].*)?", name.strip())
+    size = re.fullmatch(r"[A-Za-z\s]*(\d+)(?:[-\s/.A-Za-z].*)?", name)
     if size is None or size[1] not in CATALOGUE:
         raise ValueError(
-            f"{name!r} is not in the catalogue ({', '.join(CATALOGUE)}). Give its geometry, as in "
-            "{ elements = 9, element_mm = 7.94, pitch_mm = 39.04, contact_deg = 0 }"
+            f"{name!r} is not in the catalogue ({', '.join(CATALOGUE)}). Give the fault orders "
+            "from its maker's calculator, as in { bpfo = 3.58, bpfi = 5.42 }, or count its balls "
+            "and give { elements = 9 }"
         )
-    return dict(zip(("elements", "element_mm", "pitch_mm"), CATALOGUE[size[1]], strict=True))
+    return CATALOGUE[size[1]]

@@ -1,5 +1,6 @@
 """Reading and checking the config file."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,13 +9,13 @@ from typing import Any
 from pydantic import Field, PrivateAttr, ValidationError
 
 from monitor.config.assets import Asset, Microphone, Thermal
-from monitor.config.problems import explain, suggest, toml_advice
-from monitor.config.section import Name, Section
+from monitor.config.problems import NO_PASSWORD, explain, suggest, toml_advice
+from monitor.config.section import Name, Section, anchored
 from monitor.config.service import Evidence, Metrics, Monitor, Mqtt, Page
 from monitor.config.sources import build_source
 from monitor.contract import Demand, Source
 from monitor.errors import InputError
-from monitor.redact import redact
+from monitor.redact import holds_password, redact
 
 MAX_BYTES = 4_000_000
 
@@ -54,13 +55,13 @@ class Config(Section):
 
 def load_config(path: Path) -> Config:
     """The checked config. This opens no device, model or secret."""
-    folder = path.parent.resolve()
+    folder, tables = path.parent.resolve(), _read(path)
+    problems = [f"{key}: {NO_PASSWORD}." for key in _exposed(tables | {"sources": {}}, "")]
     try:
-        config = Config.model_validate(_read(path), context={"folder": folder})
+        config = Config.model_validate(tables, context={"folder": folder})
     except ValidationError as error:
-        problems = list(explain(error, Config))
+        problems = problems or list(explain(error, Config))
     else:
-        problems = []
         for name, table in config.source_tables.items():
             try:
                 config.sources[name] = build_source(name, table, folder)
@@ -68,8 +69,37 @@ def load_config(path: Path) -> Config:
                 problems += str(error).splitlines()
         problems = problems or list(_broken_links(config))
     if problems:
-        raise InputError("\n".join(f"{path}: {line}" for line in dict.fromkeys(problems)))
+        raise InputError("\n".join(f"{path}: {redact(line)}" for line in dict.fromkeys(problems)))
     return config
+
+
+def _exposed(value: object, key: str) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _exposed(item, f"{key}.{name}".lstrip("."))
+    elif holds_password(str(value)) and not key.endswith(".password"):
+        yield key
+
+
+def state_dir_of(path: Path) -> Path:
+    """Even from a file with a slip elsewhere, so that commands still reach the running daemon."""
+    try:
+        tables = _read(path)
+    except InputError as error:
+        try:
+            lines = re.findall(
+                r"""(?m)^[^#\n]*?\b(state_dir *= *(?:"[^"\n]*"|'.*?'))""",
+                path.read_text("utf-8", "replace"),
+            )
+            tables = {"monitor": tomllib.loads("".join(lines[:1]))}
+        except (OSError, ValueError):
+            raise error from None
+    try:
+        return anchored(
+            Path(tables.get("monitor", {}).get("state_dir", "state")), path.parent.resolve()
+        )
+    except (AttributeError, TypeError, ValueError):
+        return load_config(path).monitor.state_dir
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -101,7 +131,7 @@ def _broken_links(config: Config) -> Iterator[str]:
         elif kind not in config.sources[table.source].kinds:
             yield f"{key}: {table.source} gives no {kind} data. Name another source."
     for name, asset in config.assets.items():
-        if asset.speed and config.mqtt is None:
+        if asset.speed and not asset.speed.log and config.mqtt is None:
             yield f"assets.{name}.speed: the speed comes from a broker. Add an [mqtt] table."
         own, ambient = asset.acoustic, asset.ambient
         if own and ambient and (own.source, own.channel) == (ambient.source, ambient.channel):

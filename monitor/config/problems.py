@@ -8,6 +8,11 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+NO_PASSWORD = (
+    "holds an address with a password, which would be shown. "
+    'Only the url of a source with plugin = "opencv" may'
+)
+
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The nearest right word, or else all of them."""

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from monitor.config.section import ConfigPath, Name, Port, Positive, Section
+from monitor.config.section import ConfigPath, Host, Name, Port, Positive, Section
 from monitor.errors import InputError
 
 
@@ -52,13 +52,13 @@ class _Guarded(Section):
 
 
 class Mqtt(_Guarded):
-    host: str = Field("127.0.0.1", pattern=r"^[^\s/@]+$")
+    host: Host = "127.0.0.1"
     """The broker's name or address."""
     port: Port | None = None
     """By default 1883, or 8883 with TLS."""
     protocol: Literal["5", "3.1.1", 5] = "5"
     """Under 3.1.1 a broker acknowledges even what its access rules discard."""
-    username: str | None = None
+    username: str | None = Field(None, max_length=1000)
     """The account on the broker."""
     tls: bool | None = None
     """Encrypt, and verify the broker's certificate and name. On if a certificate is given."""
@@ -91,14 +91,14 @@ class Mqtt(_Guarded):
 
 
 class Metrics(Section):
-    host: str = Field("127.0.0.1", min_length=1)
+    host: Host = "127.0.0.1"
     """Where /metrics and /healthz listen. `"0.0.0.0"` admits a remote Prometheus."""
     port: Port = 9753
     """Their port."""
 
 
 class Page(_Guarded):
-    host: str = Field("127.0.0.1", min_length=1)
+    host: Host = "127.0.0.1"
     """Where the status page listens. Anything but loopback needs a password."""
     port: Port = 9754
     """Its port."""

@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from monitor.config.problems import explain, suggest
+from monitor.config.problems import NO_PASSWORD, explain, suggest
+from monitor.config.section import anchored
 from monitor.contract import Source
 from monitor.errors import InputError
+from monitor.redact import holds_password
 from monitor.registry import registered
 
 
@@ -35,12 +37,21 @@ def build_source(name: str, table: dict[str, Any], folder: Path) -> Source:
         source = TypeAdapter(kind).validate_python(settings)
     except ValidationError as error:
         raise InputError("\n".join(explain(error, None, "sources", name))) from None
-    return dataclasses.replace(source, **{k: _anchor(getattr(source, k), folder) for k in keys})
+    own, values = kind.__module__.startswith("plugins."), {}
+    for field in (it for it in dataclasses.fields(kind) if it.init):
+        try:
+            # A plugin marks a secret with repr=False. Others' plugins may take one in any text.
+            values[field.name] = _checked(getattr(source, field.name), folder, own and field.repr)
+        except ValueError as error:
+            raise InputError(f"sources.{name}.{field.name}: {error}.") from None
+    return dataclasses.replace(source, **values)
 
 
-def _anchor(value: Any, folder: Path) -> Any:
+def _checked(value: Any, folder: Path, shown: bool) -> Any:
+    if (shown or isinstance(value, Path)) and holds_password(str(value)):
+        raise ValueError(NO_PASSWORD)
     if isinstance(value, Path):
-        return folder / value.expanduser()
+        return anchored(value, folder)
     if type(value) in (list, tuple):
-        return type(value)(_anchor(item, folder) for item in value)
+        return type(value)(_checked(item, folder, shown) for item in value)
     return value

@@ -3,24 +3,27 @@
 import json
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from monitor.alarms.records import AssetStatus, Outcome, SpectrumView
 from monitor.assets.monitor import AssetMonitor
-from monitor.capture.intake import Event, HealthChange, Observation
+from monitor.capture.events import Event, HealthChange, Observation
 from monitor.capture.speed import SpeedReport
 from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.daemon.models import Models, are_equal
+from monitor.daemon.renames import renames
 from monitor.errors import InputError
 from monitor.records import Moment, Sensor
-from monitor.storage.baselines import pack, unpack
+from monitor.storage.arrays import pack, unpack
+from monitor.storage.migrations import upgrade_baselines, upgrade_state
 
 _log = logging.getLogger(__name__)
 
 Action = Callable[[AssetMonitor], Outcome]
 Saved = Mapping[str, bytes]
-"""An asset's stored records, by kind: `state` and `baselines`."""
+"""An asset's stored records, by kind."""
+RECORD_KINDS = ("state", "detectors", "baselines")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,10 +53,18 @@ class Analysis:
 
     def configure(
         self, assets: Mapping[str, Asset], models: Models, stored: Mapping[str, Saved], at: Moment
-    ) -> None:
-        """Replace the monitors that changed or, on an InputError, none. State carries over."""
+    ) -> dict[str, str]:
+        """Replace the monitors that changed or, on an InputError, none. State carries over.
+
+        Gives the new name of each asset that was renamed.
+        """
+        records = {name: self._saved(name) or stored.get(name, {}) for name in assets}
+        gone = {name: it for name, it in stored.items() if name not in assets}
+        gone |= {name: self._saved(name) for name in self._assets if name not in assets}
+        renamed = renames({name: it for name, it in assets.items() if not records[name]}, gone)
+        records |= {new: gone[old] for old, new in renamed.items()}
         built = {
-            name: _restore(name, config, models, self._saved(name) or stored.get(name, {}), at)
+            name: _restore(name, config, models, records[name], at)
             for name, config in assets.items()
             if not self._is_unchanged(name, config, models)
         }
@@ -75,6 +86,9 @@ class Analysis:
         }
         for name, (_, damaged) in built.items():
             self._resume(name, at, damaged)
+        for name in renamed.values():
+            self.apply(name, lambda _: Outcome(save_state=True, save_baselines=True), at)
+        return renamed
 
     def restore_baselines(self, asset: str, record: bytes, at: Moment) -> None:
         config, _ = self._assets[asset]
@@ -135,8 +149,10 @@ class Analysis:
         try:
             if isinstance(data, Frame):
                 outcome = monitor.see(data, at)
+            elif sensor == "ambient":
+                outcome = monitor.hear_ambient(data, at)
             else:
-                outcome = (monitor.hear_ambient if sensor == "ambient" else monitor.hear)(data, at)
+                outcome = monitor.hear(data, at, observation.duration_s)
         except Exception as error:
             # A sensor that cannot be analysed must not go on reading as it last did.
             if (asset, sensor) not in self._broken:
@@ -161,7 +177,7 @@ class Analysis:
             if change := self._health.get((asset, sensor)):
                 outcomes.append(_telling(change, at)(monitor))
         if asset in self._speeds:
-            outcomes.append(_tell_speed(monitor, self._speeds[asset]))
+            outcomes.append(_tell_speed(monitor, replace(self._speeds[asset], old=True)))
         for outcome in outcomes:
             self._report(asset, outcome, at)
 
@@ -170,6 +186,7 @@ class Analysis:
         if entry := self._assets.get(asset):
             if state:
                 saved["state"] = json.dumps(entry[1].export_state()).encode()
+                saved["detectors"] = pack(entry[1].export_detectors(), compress=True)
             if baselines:
                 saved["baselines"] = pack(entry[1].export_baselines())
         return saved
@@ -193,7 +210,7 @@ class Analysis:
 def _tell_speed(monitor: AssetMonitor, report: SpeedReport) -> Outcome:
     if report.problem:
         return monitor.speed_lost(report.problem, report.at)
-    return monitor.speed(report.rpm, report.running, report.at)
+    return monitor.speed(report.rpm, report.running, report.at, report.old)
 
 
 def _telling(change: HealthChange, at: Moment) -> Action:
@@ -212,14 +229,17 @@ def _restore(
             at,
             acoustic_model=models.get((name, "acoustic")),
             thermal_model=models.get((name, "thermal")),
-            state=json.loads(saved["state"]) if "state" in kinds else None,
-            baselines=unpack(saved["baselines"]) if "baselines" in kinds else None,
+            detectors=unpack(saved["detectors"]) if "detectors" in kinds else None,
+            state=upgrade_state(json.loads(saved["state"])) if "state" in kinds else None,
+            baselines=upgrade_baselines(unpack(saved["baselines"]))
+            if "baselines" in kinds
+            else None,
         )
 
-    damaged = []
-    for kind in saved:
+    damaged: list[str] = []
+    for kind in sorted(saved):  # detectors are read only beside their baselines
         try:
-            build({kind})
+            build({kind, "baselines"} & (set(saved) - set(damaged)))
         except InputError:
             raise
         except Exception:

@@ -6,20 +6,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from monitor.capture.intake import Intake, plan_for
+from monitor.capture.speed import SpeedReport
+from monitor.capture.speed_log import read_speed_log
+from monitor.capture.timeline import timed
 from monitor.capture.validation import validated
+from monitor.config.assets import Asset
 from monitor.config.load import Config
-from monitor.contract import AudioBlock, Frame, Item, SourceError
+from monitor.contract import Item, SourceError
 from monitor.daemon.analysis import Analysis, Result
 from monitor.daemon.models import load_models
 from monitor.errors import InputError
 from monitor.outputs.payloads import Payload, alert_payload
 from monitor.records import Moment
 
+_Entry = tuple[float, str, Item | SpeedReport | None]
+
 
 def backtest(
     config: Config, start_wall_s: float, on_result: Callable[[Result], None] = lambda _: None
 ) -> Iterator[Payload]:
-    """Each alert's payload with `offset_s`. The sources start together, and nothing is stored."""
+    """Each alert and notice, with `offset_s`. Sources start together, and nothing is stored."""
     used = config.used_sources()
     if live := [name for name in used if config.sources[name].live]:
         raise InputError(
@@ -27,14 +33,20 @@ def backtest(
         )
     results: list[Result] = []
     analysis = Analysis(results.append)
-    # There is no broker here, so the sound alone tells whether a machine runs.
-    assets = {name: each.model_copy(update={"speed": None}) for name, each in config.assets.items()}
+    assets = {name: _with_logged_speed(asset) for name, asset in config.assets.items()}
     analysis.configure(assets, load_models(config), {}, Moment(0, start_wall_s))
     intakes = {name: Intake(plan_for(config, name)) for name in used}
+    logs = [_logged(name, asset, start_wall_s) for name, asset in assets.items() if asset.speed]
     streams = [_timed(config, name) for name in used]
-    tick_s = 0.0
-    for time_s, name, item in heapq.merge(*streams, key=lambda entry: entry[0]):
+    tick_s, playing = 0.0, len(streams)
+    for time_s, name, item in heapq.merge(*logs, *streams, key=lambda entry: entry[0]):
+        if not playing:
+            break
         at = Moment(time_s, start_wall_s + time_s)
+        if isinstance(item, SpeedReport):
+            analysis.handle(item)
+            continue
+        playing -= item is None
         for event in intakes[name].finish(at) if item is None else intakes[name].feed(item, at):
             analysis.handle(event)
         if time_s >= tick_s:
@@ -49,16 +61,29 @@ def backtest(
         results.clear()
 
 
-def _timed(config: Config, name: str) -> Iterator[tuple[float, str, Item | None]]:
+def _with_logged_speed(asset: Asset) -> Asset:
+    """There is no broker here, and a log's row holds until the next."""
+    table = asset.speed if asset.speed and asset.speed.log else None
+    return asset.model_copy(update={"speed": table and table.model_copy(update={"expire_s": None})})
+
+
+def _logged(name: str, asset: Asset, start_wall_s: float) -> list[_Entry]:
+    """Read whole, so that a bad row is refused before the long part begins."""
+    assert asset.speed
+    assert asset.speed.log
+    return [
+        (time_s, name, SpeedReport(name, Moment(time_s, start_wall_s + time_s), rpm, running))
+        for time_s, rpm, running in read_speed_log(asset.speed.log, asset)
+    ]
+
+
+def _timed(config: Config, name: str) -> Iterator[_Entry]:
     """A source's items, each with the time at which it would arrive, and then None."""
-    demand = replace(config.demand(name), once=True)
-    time_s = heard_s = 0.0
+    demand, time_s = replace(config.demand(name), once=True), 0.0
     try:
-        for raw in config.sources[name].stream(demand):
-            item = validated(raw, demand)
-            if isinstance(item, AudioBlock):
-                heard_s += len(item.samples) / item.rate_hz
-            time_s = max(time_s, item.offset_s if isinstance(item, Frame) else heard_s)
+        for time_s, item in timed(
+            validated(it, demand) for it in config.sources[name].stream(demand)
+        ):
             yield time_s, name, item
     except SourceError as error:
         raise InputError(f"sources.{name}: {error}") from None

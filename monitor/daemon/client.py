@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.capture.wire import Outage, receive
-from monitor.config.load import Config
+from monitor.config.load import Config, load_config, state_dir_of
 from monitor.contract import Item
 from monitor.errors import InputError
 
@@ -41,11 +41,11 @@ def fingerprint(config: Config, source: str) -> str:
 
 @contextlib.asynccontextmanager
 async def _ask(
-    config: Config, message: dict[str, Any]
+    state_dir: Path, message: dict[str, Any]
 ) -> AsyncIterator[tuple[dict[str, Any], asyncio.StreamReader]]:
-    path = config.monitor.state_dir / SOCKET
+    path = state_dir / SOCKET
     try:
-        with socket_address(config.monitor.state_dir) as address:
+        with socket_address(state_dir) as address:
             reader, writer = await asyncio.open_unix_connection(address, limit=2**26)
     except PermissionError:
         raise InputError(
@@ -68,9 +68,14 @@ async def _ask(
         writer.close()
 
 
-async def request(config: Config, command: str, **arguments: object) -> dict[str, Any]:
-    async with _ask(config, {"command": command, **arguments}) as (answer, _):
-        return answer
+async def request(path: Path, command: str, **arguments: object) -> dict[str, Any]:
+    """To the daemon of this config file."""
+    try:
+        async with _ask(state_dir_of(path), {"command": command, **arguments}) as (answer, _):
+            return answer
+    except NotRunning:
+        load_config(path)  # a slip in it may be the cause
+        raise
 
 
 @contextlib.asynccontextmanager
@@ -85,7 +90,7 @@ async def tap(config: Config, source: str) -> AsyncIterator[AsyncIterator[Item |
             yield Outage("The daemon stopped, or closed this source.", final=True)
 
     message = {"command": "tap", "source": source, "settings": fingerprint(config, source)}
-    async with _ask(config, message) as (answer, reader):
+    async with _ask(config.monitor.state_dir, message) as (answer, reader):
         if not answer["open"]:
             raise NotRunning(f"The running daemon does not use {source} with these settings.")
         yield items(reader)

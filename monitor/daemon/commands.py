@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from monitor.alarms.records import Alert
+from monitor.alarms.records import Alert, AssetStatus
 from monitor.clock import now
 from monitor.config.problems import suggest
 from monitor.daemon.analysis import Action, Analysis
-from monitor.daemon.dispatch import Dispatcher
+from monitor.daemon.dispatch import Dispatcher, archive_of
 from monitor.daemon.worker import Worker
 from monitor.detectors.registry import readings
 from monitor.errors import InputError
@@ -38,6 +38,12 @@ class Request(BaseModel):
     sudo: str | None = Field(None, max_length=100)
 
 
+def _described(status: AssetStatus) -> dict[str, Any]:
+    fields = asdict(status)
+    damage = fields.pop("damage")
+    return fields | damage
+
+
 class Commands:
     def __init__(
         self, store: Store, dispatcher: Dispatcher, worker: Worker, analysis: Analysis
@@ -61,10 +67,10 @@ class Commands:
         self._record(request, asset, who)
         await self._store.settled()
         overview = self._overview()
-        return {"status": asdict(overview.assets[asset].status), "problems": overview.problems}
+        return {"status": _described(overview.assets[asset].status), "problems": overview.problems}
 
     async def _change(self, request: Request, asset: str, who: str) -> None:
-        analysis, at, archive = self._analysis, now(), f"kept-baselines/{asset}"
+        analysis, at, archive = self._analysis, now(), archive_of(asset)
         actions: dict[str, Action] = {
             "ack": lambda monitor: monitor.ack(who, at),
             "mute": lambda monitor: monitor.mute(request.duration_s, at),
@@ -92,15 +98,16 @@ class Commands:
             self._store.delete(archive, old)
 
     async def _test_alert(self, asset: str, who: str, note: str | None) -> dict[str, Any]:
-        state = self._overview().assets[asset].status.state
+        status = self._overview().assets[asset].status
         message = f"Test alert for {asset}, sent by {who}. No action is needed. {note or ''}"
         alert_id = self._dispatcher.announce(
             asset,
             Alert(
                 kind="test",
                 at=now(),
-                state=state,
-                previous=state,
+                state=status.state,
+                previous=status.state,
+                damage=status.damage,
                 fault=None,
                 message=message.strip(),
             ),
@@ -140,7 +147,7 @@ class Commands:
             "outbox": overview.outbox_size,
             "dropped": overview.dropped,
             "assets": {
-                name: asdict(entry.status)
+                name: _described(entry.status)
                 | {
                     "readings": {kind: list(readings(it)) for kind, it in entry.latest.items()},
                     "last_command": commands.get(name),

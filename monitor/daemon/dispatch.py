@@ -1,20 +1,25 @@
 """Carrying each result of the analysis to the store and the outputs."""
 
+import json
 import logging
 import time
 import uuid
 from collections import Counter, deque
+from typing import Any
 
 from prometheus_client import Histogram
 
+from monitor.alarms import messages
 from monitor.alarms.records import Alert
+from monitor.clock import now
 from monitor.config.load import Config
-from monitor.daemon.analysis import Result
+from monitor.daemon.analysis import RECORD_KINDS, Result
 from monitor.daemon.outputs import Outputs
 from monitor.outputs import payloads
 from monitor.outputs.overview import AssetOverview, Overview
 from monitor.outputs.recent import Recent
 from monitor.problems import Problems
+from monitor.storage.migrations import upgrade_state
 from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store
 
@@ -23,6 +28,11 @@ _log = logging.getLogger(__name__)
 RECENT_ALERTS = 200
 STUCK_S = 30.0
 _LATENCY_BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+
+
+def archive_of(asset: str) -> str:
+    """The kind of record under which its earlier baselines are kept."""
+    return f"kept-baselines/{asset}"
 
 
 class Dispatcher:
@@ -34,8 +44,10 @@ class Dispatcher:
         """When the analysis last showed that it is not stuck."""
         self._node, self._store, self._problems = node, store, problems
         self._assets: dict[str, AssetOverview] = {}
+        self._intact = store.records("state").keys() & store.records("baselines").keys()
         self._published: dict[str, object] = {}
         self._alerts = deque(store.objects("alerts").values(), RECENT_ALERTS)
+        store.put("nodes", node, b"")
         self._alert_counts: Counter[tuple[str, str]] = Counter()
         self._latency = Histogram("latency", "", buckets=_LATENCY_BUCKETS_S, registry=None)
 
@@ -50,16 +62,32 @@ class Dispatcher:
             next((it.connected for it in self.outputs if it.name == "mqtt"), None),
             len(self.outbox),
             tuple(sample for metric in self._latency.collect() for sample in metric.samples),
+            former_nodes=tuple(self._store.records("nodes").keys() - {self._node}),
             stuck=time.monotonic() - self.progress_s >= STUCK_S,
         )
 
+    def rename(self, old: str, new: str) -> None:
+        """The analysis has stored its records under the new name already."""
+        _log.info("%s has the sensors of %s, and takes over its state.", new, old)
+        for kind in RECORD_KINDS:
+            self._store.delete(kind, old)
+        for key, record in list(self._store.records(archive_of(old)).items()):
+            self._store.put(archive_of(new), key, record)
+            self._store.delete(archive_of(old), key)
+        self._store.put("renamed", old, new.encode())
+
     def configure(self, config: Config) -> None:
         """Assets that are gone leave the outputs. Their stored state stays, in case they return."""
-        for asset in dict.fromkeys([*self._assets, *self._store.records("state")]):
+        states = self._store.objects("state")
+        for asset in dict.fromkeys([*self._assets, *states, *self._store.records("renamed")]):
             if asset not in config.assets:
-                self._assets.pop(asset, None)
+                self._leave(asset, states.get(asset, {}))
             self._publish_state(asset)
         self.recent.retain(config.assets)
+        if self._store.lost:
+            self._store.lost = False
+            for asset in config.assets.keys() - self._intact:
+                self._announce_loss(asset)
 
     def take(self, result: Result) -> None:
         asset, status, diagnosis = result.asset, result.status, result.outcome.diagnosis
@@ -87,12 +115,15 @@ class Dispatcher:
         self._assets[asset] = AssetOverview(result.config, status, latest, counts, view)
         # The reason holds live figures, which would republish the state with every window.
         muted = status.muted_until_wall_s is not None
-        gist = status.state, status.faults, status.sensors, muted, status.acknowledged_by
+        damage = status.damage.stage, (status.damage.rise_db or 0) // 1
+        gist = status.state, status.faults, status.sensors, muted, status.acknowledged_by, damage
         if gist != self._published.get(asset) or result.outcome.save_state:
             self._published[asset] = gist
             self._publish_state(asset)
         for alert in result.outcome.alerts:
             self.announce(asset, alert)
+        if result.damaged:
+            self._announce_loss(asset)
 
     def announce(self, asset: str, alert: Alert) -> str:
         """Store an alert and queue it for the outputs. Returns its id."""
@@ -101,15 +132,50 @@ class Dispatcher:
         for output in self.outputs:
             files |= output.attachments(alert_id, asset, alert)
         config = self._assets[asset].config
-        payload = payloads.alert_payload(self._node, asset, config, alert, alert_id, files or None)
+        self._queue(
+            payloads.alert_payload(self._node, asset, config, alert, alert_id, files or None)
+        )
+        return alert_id
+
+    def _queue(self, payload: payloads.Payload) -> None:
         self._store.append("alerts", text := payloads.encode(payload).encode(), keep=RECENT_ALERTS)
         for output in self.outputs:
             if output.queued:
                 self.outbox.queue(output.name).add(text)
         self._alerts.append(payload)
-        self._alert_counts[asset, alert.kind] += 1
-        _log.warning("%s alert %s: %s", alert.kind.capitalize(), alert_id, alert.message)
-        return alert_id
+        self._alert_counts[payload["asset"], kind := payload["kind"]] += 1
+        what = "Notice" if kind == "notice" else f"{kind.capitalize()} alert"
+        _log.warning("%s %s: %s", what, payload["id"], payload["message"])
+
+    def _announce_loss(self, asset: str) -> None:
+        entry = self._assets[asset]
+        state, text = (
+            entry.status.state,
+            messages.addressed(asset, entry.config, messages.STATE_LOST),
+        )
+        self.announce(
+            asset,
+            Alert(kind="storage", at=now(), state=state, previous=state, fault=None, message=text),
+        )
+
+    def _leave(self, asset: str, state: dict[str, Any]) -> None:
+        """People who heard of a finding must hear that it is no longer watched."""
+        entry, state = self._assets.pop(asset, None), upgrade_state(state)
+        if state.get("announced_stage"):
+            self._store.put("state", asset, json.dumps(state | {"announced_stage": 0}).encode())
+            config, previous = entry.config if entry else None, state["state"]
+            text = f"{asset}: {messages.REMOVED.format(previous)}"
+            alert = Alert(
+                kind="machine",
+                at=now(),
+                state="unknown",
+                previous=previous,
+                fault=None,
+                message=text,
+            )
+            self._queue(
+                payloads.alert_payload(self._node, asset, config, alert, str(uuid.uuid4()), None)
+            )
 
     def _publish_state(self, asset: str) -> None:
         entry = self._assets.get(asset)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from monitor.capture.intake import HealthChange, Intake, Plan, plan_for
+from monitor.capture.events import HealthChange
+from monitor.capture.intake import Intake, Plan, plan_for
 from monitor.capture.supervisor import Outage, supervise
 from monitor.clock import now
 from monitor.config.load import Config

@@ -15,7 +15,7 @@ from monitor.capture.intake import Plan
 from monitor.capture.speed import SpeedReport
 from monitor.clock import StepWatch, now
 from monitor.config.load import Config, load_config
-from monitor.daemon.analysis import Analysis, Result
+from monitor.daemon.analysis import RECORD_KINDS, Analysis, Result
 from monitor.daemon.commands import Commands
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
@@ -31,7 +31,11 @@ from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
-_FIXED_TABLES = ("monitor", "metrics", "page")
+_FIXED_KEYS = {
+    "monitor": {"node", "state_dir"},
+    "metrics": {"host", "port"},
+    "page": {"host", "port"},
+}
 _Loaded = tuple[Config, Models, Wanted]
 
 
@@ -112,17 +116,18 @@ class Daemon:
         await self._stop()
 
     async def _configure_assets(self, config: Config, models: Models) -> None:
-        stored = {
-            name: {
-                kind: self._store.records(kind)[name]
-                for kind in ("state", "baselines")
-                if name in self._store.records(kind)
-            }
-            for name in config.assets
+        stored: dict[str, dict[str, bytes]] = {}
+        for kind in RECORD_KINDS:
+            for name, record in self._store.records(kind).items():
+                stored.setdefault(name, {})[kind] = record
+        # A speed log is only for `backtest`.
+        assets = {
+            name: it if it.speed and it.speed.topic else it.model_copy(update={"speed": None})
+            for name, it in config.assets.items()
         }
-        await self._worker.call(
-            lambda: self._analysis.configure(config.assets, models, stored, now())
-        )
+        configure = partial(self._analysis.configure, assets, models, stored)
+        for old, new in (await self._worker.call(lambda: configure(now()))).items():
+            self._dispatcher.rename(old, new)
 
     async def _reload(self) -> None:
         notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
@@ -136,8 +141,8 @@ class Daemon:
             self._dispatcher.configure(config)
             await self._outputs.settle()
             await self._feeds.configure(config)
-            first = self._started_with
-            fixed = [f"[{t}]" for t in _FIXED_TABLES if getattr(config, t) != getattr(first, t)]
+            first, new = (it.model_dump(include=_FIXED_KEYS) for it in (self._started_with, config))
+            fixed = [f"[{table}]" for table in _FIXED_KEYS if new[table] != first[table]]
             pending = f"The change to {' and '.join(fixed)} needs a restart." if fixed else None
             self._problems.report("config", pending)
             _log.info("Reloaded the config and models, with %d asset(s).", len(config.assets))

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from monitor.config.load import Config, load_config
 from monitor.daemon.client import NotRunning, request
 from monitor.daemon.service import serve
 from monitor.daemon.systemd import start_logging
@@ -31,14 +30,14 @@ async def show(folder: Path, linger_s: float | None) -> None:
             f"\n\nThe outer race starts to fail after {FAULT_AFTER_S} s. Ctrl-C stops the demo.\n",
             flush=True,
         )
-        commentary = asyncio.create_task(_comment(load_config(path), linger_s))
+        commentary = asyncio.create_task(_comment(path, linger_s))
         try:
             await serve(path)
         finally:
             commentary.cancel()
 
 
-async def _comment(config: Config, linger_s: float | None) -> None:
+async def _comment(config: Path, linger_s: float | None) -> None:
     start_s, shown = time.monotonic(), ""
     while True:
         await asyncio.sleep(0.5)

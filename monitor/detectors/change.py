@@ -1,14 +1,18 @@
-"""Any difference between the sound and its baseline."""
+"""Any lasting difference between the sound and its baseline, whether or not it is like damage."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.baselines.lines import CLEAR_DB
-from monitor.contract import Kind
+from monitor.baselines.modes import Mode
+from monitor.baselines.sound import SoundBaseline
+from monitor.config.assets import Asset
+from monitor.contract import Kind, Samples
 from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import SoundMeasures
-from monitor.dsp.bands import CENTRES_HZ
+from monitor.dsp.bands import BANDS, CENTRES_HZ
 
 ANOMALY = Measurement(
     "anomaly",
@@ -18,56 +22,89 @@ ANOMALY = Measurement(
     digits=2,
     metric="anomaly_ratio",
 )
-CALM_ANOMALY = 0.85
-"""Between this and 1, a diagnosis neither raises a finding nor helps to end one."""
+CHECK_CHANGE = (
+    "Check the speed and load, and whether the sensor has moved. "
+    "If all is well, run `baseline accept`."
+)
 
 
-def is_calm(diagnosis: Diagnosis) -> bool | None:
-    """Whether it is like the baseline; None if there is none, or the neighbours hide it."""
-    anomaly = diagnosis.values.get("anomaly")
-    return None if anomaly is None or diagnosis.values.get("masked") else anomaly < CALM_ANOMALY
+@dataclass(frozen=True, slots=True)
+class ChangeThresholds:
+    calm: float = 0.85
+    """Between this `anomaly` and 1, a diagnosis neither raises a finding nor helps to end one."""
+    gain_db: float = 3
+    """A change of the whole sound by this much is no change, since gain wanders by 2 dB."""
 
 
-def difference(diagnosis: Diagnosis, detail: str) -> Symptom:
-    anomaly = diagnosis.values["anomaly"]
-    size = math.log2(max(anomaly, 0.1))
-    return Symptom("baseline", anomaly > 1, is_calm(diagnosis), size=size, detail=detail)
+def change_stage(config: Asset) -> int:
+    return 2 if config.alerts.on_change == "warning" else 1
 
 
 class Change(Detector[SoundMeasures]):
     sensors = ("acoustic",)
     causes = ("baseline",)
-    _most = ""
+    thresholds = ChangeThresholds()
+    baseline: SoundBaseline
 
     @classmethod
     def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
-        masked = "The sound differs from its baseline, but the ambient microphone explains that."
-        return ANOMALY, Measurement("masked", masked, in_payload=False)
+        return (ANOMALY,)
+
+    def reset(self) -> None:
+        self._modes: list[Mode] = []
+        self._most, self._explained = "", False
 
     def measure(self, measures: SoundMeasures, conditions: Diagnosis) -> Values:
-        if not (conditions.running and (modes := self.baseline.modes)):
+        if not (conditions.running and self.baseline.ready):
             return {}
-        distances, heard = measures.distances, min(measures.distances)
-        rows = [measures.levels_db] * len(modes)
-        if heard > 1 and self.config.ambient:
-            where = measures.window.full_scale_pa, conditions.at.time_s
-            rows = [measures.room.discount(measures.levels_db, m.centre, *where) for m in modes]
-            distances = [float(mode.anomalies(row)) for mode, row in zip(modes, rows, strict=True)]
-        anomaly = min(heard, *distances)
-        nearest = distances.index(min(distances))
-        change_db = rows[nearest] - modes[nearest].centre
+        if self._modes is not self.baseline.modes:
+            self._modes = self.baseline.modes
+            self._centres = np.array([mode.centre for mode in self._modes])
+            self._whiteners = np.array([mode.whitener for mode in self._modes])
+            self._per_gain = self._whiteners.sum(axis=1)
+        levels_db, rpm = measures.levels_db[:BANDS], measures.measured_rpm
+        heard, change_db = self._nearest(levels_db)
+        anomaly = heard
+        if heard > 1 and measures.room:
+            # Each band moves towards a mode's centre, as far as the room's change can explain.
+            alone_db = measures.room.without_change(
+                measures.levels_db, measures.window.full_scale_pa
+            )
+            bounds_db = np.sort([levels_db, alone_db[:BANDS]], axis=0)
+            anomaly, change_db = self._nearest(np.clip(self._centres, *bounds_db))
+        new_speed = rpm is not None and self.baseline.at_speed(rpm) is None
+        self._explained = heard > 1 >= anomaly or new_speed
         # Faults add sound, so the greatest rise says more than a slightly greater fall.
         band = int(np.maximum(change_db, -change_db / 2).argmax())
         self._most = f"most near {CENTRES_HZ[band]:.0f} Hz ({change_db[band]:+.0f} dB)"
-        return {"anomaly": anomaly, "masked": heard > 1 >= anomaly}
+        return {"anomaly": min(heard, anomaly)}
 
     def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
-        if (anomaly := diagnosis.values.get("anomaly")) is None:
+        if (anomaly := diagnosis.values.get("anomaly")) is None or self._explained:
             return []
+        stage = change_stage(self.config)
         text = f"the sound differs from its baseline by {anomaly:.1f} times the threshold"
-        text += f", {self._most}"
-        growths = diagnosis.values.get("line_growth_db", {})
-        if not diagnosis.values.get("line_fault") and max(growths.values(), default=0) >= CLEAR_DB:
-            fault = max(growths, key=growths.__getitem__)
-            text += f", with a new beat near the {fault.replace('_', ' ')} line"
-        return [difference(diagnosis, text)]
+        return [
+            Symptom(
+                "baseline",
+                anomaly > 1,
+                anomaly < self.thresholds.calm,
+                stage,
+                detail=f"{text}, {self._most}",
+                wait_s=unconfirmed_wait_s(self.config) if stage == 1 else None,
+                steady=True,
+                size=math.log2(max(anomaly, 0.1)) if stage > 1 else None,
+            )
+        ]
+
+    def advice(self, cause: str, fault: str | None) -> str:
+        return CHECK_CHANGE
+
+    def _nearest(self, levels_db: Samples) -> tuple[float, Samples]:
+        """The distance from the nearest mode at the best gain, and each band's change from it."""
+        changes_db = levels_db - self._centres
+        scores, per_gain = (changes_db[:, None] @ self._whiteners)[:, 0], self._per_gain
+        gains_db = (scores * per_gain).sum(axis=1) / np.square(per_gain).sum(axis=1)
+        gains_db = np.clip(gains_db, -self.thresholds.gain_db, self.thresholds.gain_db)
+        squares = np.square(scores - gains_db[:, None] * per_gain).sum(axis=1)
+        return math.sqrt(squares.min()), changes_db[squares.argmin()]

@@ -3,14 +3,22 @@
 from dataclasses import replace
 
 from monitor.contract import Kind
-from monitor.detectors.advice import CHECK_HEAT, check_fault
-from monitor.detectors.change import is_calm
+from monitor.detectors.advice import check_fault
 from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import FrameMeasures, SoundMeasures
+from monitor.detectors.persistence import Spell
 from monitor.learning.model import predict_first
 from monitor.records import HEALTHY, Prediction
 from monitor.thermal.preprocessing import crop
 
+_UNFAMILIAR = (
+    "the model finds nearly everything unfamiliar; train it on this machine as it runs now"
+)
+_BLIND = (
+    "It is watched without its model, since {}. Until it is replaced or removed, "
+    "only `baseline reset` is sure to end a finding that it raised."
+)
 _Measures = SoundMeasures | FrameMeasures
 
 
@@ -18,7 +26,6 @@ class Classifier(Detector[_Measures]):
     sensors = ("acoustic", "thermal")
     causes = ("model", "undecided")
     """`undecided` is a model that finds a fault, but keeps renaming it."""
-    _latest: tuple[_Measures, Prediction | None] | None = None
 
     @classmethod
     def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
@@ -39,12 +46,24 @@ class Classifier(Detector[_Measures]):
             *([layer] if sensor == "acoustic" else []),
         )
 
+    def reset(self) -> None:
+        self._latest: tuple[_Measures, Prediction | None] | None = None
+        self._lost, self._stray = Spell(self.config.alerts.raise_s), False
+        self._lost_long = Spell(unconfirmed_wait_s(self.config))
+
     def recognises(self, measures: _Measures) -> bool:
         return bool((said := self._predict(measures)) and said.familiar)
 
     def measure(self, measures: _Measures, conditions: Diagnosis) -> Values:
         if not (conditions.steady and (said := self._predict(measures))):
             return {}
+        self._stray = self._lost.holds
+        if self._lost.add(not said.familiar, conditions.duration_s):
+            self.trouble = _UNFAMILIAR
+        # A noisy shift also loses a model, which is no news unless its finding is stuck by that.
+        lasts = self._lost_long.add(not said.familiar, conditions.duration_s)
+        if self.trouble and (lasts or not conditions.may_learn):
+            self.blind = _BLIND.format(_UNFAMILIAR)
         name = said.label.replace("_", " ")
         return {
             "verdict": f"{name} ({said.confidence:.0%}{'' if said.familiar else ', unfamiliar'})",
@@ -56,11 +75,12 @@ class Classifier(Detector[_Measures]):
         }
 
     def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
-        values, calm = diagnosis.values, is_calm(diagnosis)
+        values, calm = diagnosis.values, diagnosis.values.get("calm")
         if "label" not in values:
             # Without a usable model, the baseline speaks for the findings that a model left behind.
             return [] if calm is None else [Symptom(cause, False, calm) for cause in self.causes]
-        if not values["familiar"]:
+        # The few windows that a lost model does accept would add up to a finding in time.
+        if self._stray or not values["familiar"]:
             return []
         if values.get("masked"):
             return [Symptom(cause, False, None) for cause in self.causes]
@@ -76,17 +96,19 @@ class Classifier(Detector[_Measures]):
         named = f"{matches} the fault {label} (confidence {values['confidence']:.0%})"
         undecided = f"{matches} a fault, but the model cannot tell which"
         return [
-            Symptom("model", True, False, label, size, named),
+            Symptom("model", True, False, 3, label, detail=named, size=size),
             Symptom("undecided", True, False, detail=undecided),
         ]
 
     def advice(self, cause: str, fault: str | None) -> str:
         if fault:
             return check_fault(fault)
-        return CHECK_HEAT if self.sensor == "thermal" else ""
+        return "Inspect the bearing. The fault may be of a kind that the model never saw."
 
     def can_end(self, cause: str) -> bool:
-        return self.baseline.ready or (self.model is not None and self.trouble is None)
+        return not self._lost.holds and (
+            self.baseline.ready or bool(self.model and not self.trouble)
+        )
 
     def _predict(self, measures: _Measures) -> Prediction | None:
         if self.model is None:
@@ -100,5 +122,6 @@ class Classifier(Detector[_Measures]):
                     self.model, [frame, replace(frame, pixels=crop(frame.pixels, roi))]
                 )
             self.trouble = said if isinstance(said, str) else None
+            self.blind = self.trouble and _BLIND.format(self.trouble.rstrip("."))
             self._latest = measures, None if isinstance(said, str) else said
         return self._latest[1]

@@ -49,9 +49,18 @@ class Diagnosis:
     duration_s: float
     """The capture time that it stands for."""
     running: bool = True
+    told: bool = False
+    """A speed signal vouches for `running`. Otherwise only the sound does, or nothing."""
     settling: bool = False
-    """The machine is warming up after a start, so only temperature limits are judged."""
+    """The machine is warming up after a start, so its picture is not yet the usual one."""
+    proves: bool = True
+    """It surely runs as it did for the baseline. Only then does looking healthy end a finding."""
+    may_learn: bool = True
+    """No damage has been found."""
+    confirmed_by: str | None = None
+    """What else shows damage now, in words."""
     rpm: float | None = None
+    """The speed in use: the signal's, or else the nameplate's."""
     values: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -67,17 +76,33 @@ class Symptom:
     present: bool
     healthy: bool | None
     """Whether it helps to end a finding; None pauses that count."""
+    stage: int = 2
+    """From 1, which is only a notice, to 4."""
     fault: str | None = None
-    size: float | None = None
-    """How bad it is, on a scale where one more is markedly worse."""
+    position: str | None = None
+    """The name of the bearing that has the fault."""
     detail: str = ""
     """What was measured, in words, when it is present."""
+    wait_s: float | None = None
+    """How long it must persist, if not `raise_s`. Either way, it takes three diagnoses."""
+    step_s: float | None = None
+    """The time that it stands for, if not its diagnosis's. With 0, only `confirms` counts."""
+    confirms: str | None = None
+    """The words for `confirmed_by`, when this makes a rise in level credible."""
+    steady: bool = False
+    """It must show most of the time. Otherwise a quarter is enough, as under a changing load."""
+    lasted: bool | None = None
+    """Set by a detector that judges persistence itself."""
+    size: float | None = None
+    """For a finding that can worsen within its stage: one more is markedly worse."""
 
 
 class Detector(ABC, Generic[Measures]):
     sensors: ClassVar[tuple[Kind, ...]]
     causes: ClassVar[tuple[str, ...]] = ()
     """What its symptoms may name. Findings are stored under these."""
+    thresholds: ClassVar[Any] = None
+    """A frozen dataclass. Each field's docstring gives its reason, and goes into the manual."""
     arrays: ClassVar[tuple[str, ...]] = ()
     """The names that `export` may use."""
 
@@ -88,6 +113,17 @@ class Detector(ABC, Generic[Measures]):
         self.model = model
         self.trouble: str | None = None
         """Why it cannot do its work, which makes the sensor `degraded`."""
+        self.blind: str | None = None
+        """Sentences for an alert, sent once, when that trouble lasts and has a remedy."""
+        self.notices: list[str] = []
+        """Sentences to send once. The asset empties this."""
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all that was gathered. This also sets a new instance up."""
+
+    def ended(self, cause: str) -> None:
+        """A finding with this cause has ended."""
 
     @classmethod
     @abstractmethod
@@ -113,6 +149,10 @@ class Detector(ABC, Generic[Measures]):
         """Values of which the baseline should keep the highest that lasted, as its `ceilings`."""
         return {}
 
+    def accepted_marks(self) -> Marks:
+        """Ceilings that only `baseline accept` lifts, which it can do while learning too."""
+        return {}
+
     def advice(self, cause: str, fault: str | None) -> str:
         """What a technician should check for such a finding."""
         return ""
@@ -126,8 +166,8 @@ class Detector(ABC, Generic[Measures]):
         return []
 
     def export(self) -> Arrays:
-        """What to store beside the baseline."""
+        """What it has gathered, to be stored hourly and at a stop."""
         return {}
 
     def restore(self, arrays: Arrays) -> None:
-        """Take an earlier export, which is empty if the detector is newer than the baseline."""
+        """Take an earlier export, after the baseline. It is not called without one."""

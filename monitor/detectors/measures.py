@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from monitor.baselines.room import Room
 from monitor.contract import Frame, Samples
-from monitor.dsp.envelope import Envelope
 from monitor.dsp.spectrum import Spectrum
 from monitor.records import Window
 from monitor.thermal.temperature import Temperatures
@@ -15,15 +14,11 @@ class SoundMeasures:
     window: Window
     spectrum: Spectrum
     levels_db: Samples
-    distances: list[float]
-    """From each mode of the baseline, with the threshold at 1."""
-    envelope: Envelope
-    fresh: bool
-    """The envelope spectrum has taken in this window."""
-    room: Room
-    shaft_hz: float | None
-    measured_hz: float | None
-    """The same, unless it is only the nameplate's."""
+    broad_db: Samples
+    room: Room | None
+    """None unless an ambient microphone has heard the same moment."""
+    measured_rpm: float | None
+    """From a speed signal, and never the nameplate's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,3 +29,7 @@ class FrameMeasures:
     """The hot spot over a room that cools no faster than a housing can follow."""
     row: Samples
     """What the baseline's modes describe."""
+    peak: float = 0.0
+    """For video, the region's brightest part over the whole frame's."""
+    unordered: bool = False
+    """The palette is a rainbow, and the baseline was not learned in its order."""

@@ -1,6 +1,7 @@
 """The hot spot against its limits, and against the hottest that lasted while learning."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,23 +9,35 @@ from monitor.baselines.baseline import Marks
 from monitor.config.assets import Thermal
 from monitor.contract import Kind
 from monitor.detectors.advice import CHECK_HEAT
-from monitor.detectors.change import ANOMALY, difference
+from monitor.detectors.change import ANOMALY, Change
 from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.level_rise import CALM
 from monitor.detectors.measures import FrameMeasures
 
-CALM_MARGIN_K = 3.0
-_COLD_K = 2.0
+
+@dataclass(frozen=True, slots=True)
+class TemperatureThresholds:
+    calm_k: float = 3
+    """A finding ends only this far under its limit, which is more than a camera's drift."""
+    worse_k: float = 10
+    """A further rise by this much is announced. It halves the life of grease, roughly."""
+    confirming_share: float = 0.5
+    """This share of `baseline_rise_k` confirms a rise in level."""
+    cold_k: float = 2
+    """A baseline that was no warmer than this over the room gets a note."""
 
 
 class Temperature(Detector[FrameMeasures]):
     sensors = ("thermal",)
-    causes = ("alarm_limit", "warning_limit", "baseline")
+    causes = ("alarm_limit", "warning_limit", "heat")
+    thresholds = TemperatureThresholds()
 
     @classmethod
     def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
         hot_spot = "The temperature of the region's hot spot."
         return (
             ANOMALY,
+            CALM,
             Measurement("hot_spot_c", hot_spot, "Hot spot", "°C", metric="hot_spot_celsius"),
             *(
                 Measurement(
@@ -42,14 +55,16 @@ class Temperature(Detector[FrameMeasures]):
     def measure(self, measures: FrameMeasures, conditions: Diagnosis) -> Values:
         if (found := measures.temperatures) is None:
             return {}
-        values = {"hot_spot_c": found.hot_spot_c}
+        values: Values = {"hot_spot_c": found.hot_spot_c}
         if self._table.reference_roi:
             values["rise_over_reference_k"] = found.hot_spot_c - found.room_c
-        if conditions.steady and self.baseline.ready:
+        # A stop that only the sound reports must not hide heat. In a sure one, heat may soak out.
+        if (conditions.running or not conditions.told) and self.baseline.ready:
             # Only more heat is a fault, and after a change of load a housing passes between modes.
             over_k = measures.rise_k - float(self.baseline.ceilings["rise_k"][0])
             values["rise_over_baseline_k"] = over_k
             values["anomaly"] = max(over_k, 0) / self._table.baseline_rise_k
+            values["calm"] = values["anomaly"] < Change.thresholds.calm
         return values
 
     def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
@@ -58,7 +73,12 @@ class Temperature(Detector[FrameMeasures]):
         symptoms = [self._limit(diagnosis, level) for level in ("alarm", "warning")]
         if (over_k := diagnosis.values.get("rise_over_baseline_k")) is not None:
             text = f"the hot spot is at {hot_c:.0f} °C, {over_k:.0f} K above its baseline"
-            symptoms.append(difference(diagnosis, text))
+            anomaly, limits = diagnosis.values["anomaly"], self.thresholds
+            confirms = "heat" if anomaly >= limits.confirming_share else None
+            size, calm = over_k / limits.worse_k, diagnosis.values["calm"]
+            symptoms.append(
+                Symptom("heat", anomaly > 1, calm, detail=text, size=size, confirms=confirms)
+            )
         return symptoms
 
     def marks(self, measures: FrameMeasures) -> Marks:
@@ -71,7 +91,10 @@ class Temperature(Detector[FrameMeasures]):
         return self._radiometric if cause.endswith("_limit") else self.baseline.ready
 
     def notes(self) -> list[str]:
-        if self._radiometric and self.baseline.ceilings.get("rise_k", [math.inf])[0] < _COLD_K:
+        if (
+            self._radiometric
+            and self.baseline.ceilings.get("rise_k", [math.inf])[0] < self.thresholds.cold_k
+        ):
             return ["it was no warmer than the room: if the machine stood, reset the baseline"]
         return []
 
@@ -95,7 +118,12 @@ class Temperature(Detector[FrameMeasures]):
         past = f"past the {level} limit of {limit_c:g} °C"
         if hot_c < limit_c:
             past = f"{rise_k:.0f} K above the reference and past the {level} limit of {limit_k:g} K"
-        # Any bearing is cool when it stands or has just started.
-        healthy = excess_k < -CALM_MARGIN_K if diagnosis.steady else None
-        text = f"the hot spot is at {hot_c:.0f} °C, {past}"
-        return Symptom(f"{level}_limit", excess_k >= 0, healthy, size=excess_k / 10, detail=text)
+        return Symptom(
+            f"{level}_limit",
+            excess_k >= 0,
+            excess_k < -self.thresholds.calm_k,
+            4 if level == "alarm" else 2,
+            detail=f"the hot spot is at {hot_c:.0f} °C, {past}",
+            wait_s=0 if level == "alarm" else None,
+            size=excess_k / self.thresholds.worse_k,
+        )

@@ -48,17 +48,17 @@ def decibels(power: Samples) -> Samples:
     return 10 * np.log10(power + _SILENCE)
 
 
-def envelope_spectra(envelopes: Samples, top_hz: int) -> Spectrum:
-    """The transform of each row, below `top_hz`. The caller replaces the mean, at 0 Hz."""
-    return fft.rfft(envelopes)[:, :top_hz]
-
-
-def band_envelopes(spectrum: Spectrum, bands_hz: Sequence[tuple[int, int]], length: int) -> Samples:
+def band_envelopes(
+    spectrum: Spectrum,
+    bands_hz: Sequence[tuple[int, int]],
+    length: int,
+    shape: Samples | None = None,
+) -> Samples:
     """Each band's Hilbert envelope as one row of `length` points, at least the band's width.
 
     Moving a band down to 0 Hz leaves its envelope as it was, so a short transform is enough.
     """
     shifted = np.zeros((len(bands_hz), length), np.complex64)
     for row, (low, high) in zip(shifted, bands_hz, strict=True):
-        row[: high - low] = spectrum[low:high]
+        row[: high - low] = spectrum[low:high] if shape is None else spectrum[low:high] * shape
     return np.abs(fft.ifft(shifted, norm="forward", overwrite_x=True))

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from monitor.capture.health import is_one_colour
-from monitor.capture.listing import IMAGES, SUFFIXES, entries, recordings_in
+from monitor.capture.listing import IMAGES, SUFFIXES, TABLES, entries, recordings_in
+from monitor.capture.temperature_tables import Unit
 from monitor.contract import Frame, Kind
 from monitor.errors import InputError
 from monitor.learning.model import Example, Progress
 from monitor.records import HEALTHY, Window
 
+HOP_S = 0.5
 MAX_BYTES = 1024 * 2**20
 """Beyond this much decoded data, the largest classes are thinned evenly."""
 
@@ -23,21 +25,30 @@ _LAYOUT = "Lay the data out as DIR/<label>/[<condition>/]<files>."
 class FileOptions:
     """How files become windows and frames."""
 
-    hop_s: float = 0.5
+    hop_s: float = HOP_S
     channel: int | None = None
     """Counted from 1; by default the first that is in use."""
     period_s: float = 1.0
     """The time between the frames taken from a video."""
     kelvin_per_count: float | None = None
+    sample_rate: int | None = None
+    temperature_unit: Unit | None = None
 
     def read(self, kind: Kind, path: Path) -> Iterator[Window] | Iterator[Frame]:
         if kind == "acoustic":
             from monitor.capture.audio_files import read_windows
 
-            return read_windows(path, hop_s=self.hop_s, channel=self.channel)
+            return read_windows(
+                path, hop_s=self.hop_s, channel=self.channel, sample_rate=self.sample_rate
+            )
         from monitor.capture.frame_files import read_frames
 
-        return read_frames(path, period_s=self.period_s, kelvin_per_count=self.kelvin_per_count)
+        return read_frames(
+            path,
+            period_s=self.period_s,
+            kelvin_per_count=self.kelvin_per_count,
+            unit=self.temperature_unit,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +104,7 @@ def load_examples(
     store = _Store(max_bytes)
     problems = []
     for number, file in enumerate(files):
-        still = file.path.suffix.lower() in IMAGES
+        still = kind == "thermal" and file.path.suffix.lower() in IMAGES | TABLES | {".fff"}
         recording = str(file.path.parent if still else file.path)
         used = False
         try:

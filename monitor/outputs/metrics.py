@@ -25,7 +25,9 @@ _FAMILIES = {
     "build_info": ("version python", "The running version."),
     "asset_info": ("asset location", "An asset's location."),
     "asset_state": ("asset state", "1 for the asset's state, 0 for the others."),
+    "asset_stage": ("asset", "How bad it is: 0 none, 1 watch, 2 plan, 3 repair, 4 urgent."),
     "asset_fault": ("asset fault", "1 for each named fault."),
+    "asset_position_info": ("asset position", "The bearing that has the oldest named fault."),
     "asset_muted": ("asset", "1 while the asset's alerts are muted."),
     "sensor_up": ("asset sensor", "1 while the sensor gives valid data, even if degraded."),
     "sensor_health": ("asset sensor health", "1 for the sensor's health, 0 for the others."),
@@ -35,7 +37,7 @@ _FAMILIES = {
         "asset sensor label",
         "Windows and frames diagnosed. The label is none without a model.",
     ),
-    "alerts_total": ("asset kind", "Alerts raised."),
+    "alerts_total": ("asset kind", "Alerts and notices raised."),
     "diagnosis_latency_seconds": ("", "From the arrival of a window's last block to publication."),
     "dropped_total": ("queue", "Items dropped from a full queue."),
     "mqtt_connected": ("", "1 while connected to the broker."),
@@ -112,7 +114,7 @@ class Collector:
         for asset, entry in overview.assets.items():
             for name, labels, value in _asset_samples(entry):
                 yield name, {"asset": asset, **labels}, value
-            for kind in ("machine", "worsening", "sensor"):
+            for kind in ("machine", "worsening", "sensor", "notice"):
                 yield (
                     "alerts_total",
                     {"asset": asset, "kind": kind},
@@ -136,6 +138,9 @@ def _asset_samples(entry: AssetOverview) -> Iterator[_Sample]:
     yield "asset_info", {"location": entry.config.location or ""}, 1
     for state in get_args(State):
         yield "asset_state", {"state": state}, status.state == state
+    yield "asset_stage", {}, status.damage.stage
+    if position := status.damage.position:
+        yield "asset_position_info", {"position": position}, 1
     for fault in status.faults:
         yield "asset_fault", {"fault": fault}, 1
     yield "asset_muted", {}, status.muted_until_wall_s is not None
@@ -153,7 +158,8 @@ def _asset_samples(entry: AssetOverview) -> Iterator[_Sample]:
 
 
 def _diagnosis_samples(diagnosis: Diagnosis) -> Iterator[_Sample]:
-    yield "shaft_speed_hertz", {}, None if diagnosis.rpm is None else diagnosis.rpm / 60
+    if diagnosis.sensor == "acoustic" and diagnosis.rpm is not None:
+        yield "shaft_speed_hertz", {}, diagnosis.rpm / 60
     for it in measurements(diagnosis.sensor):
         if it.metric and (value := diagnosis.values.get(it.name)) is not None:
             for key, number in value.items() if it.per else [("", value)]:

@@ -37,5 +37,7 @@ class Overview:
     """None without an [mqtt] table."""
     outbox_size: int = 0
     latency: tuple[Sample, ...] = ()
+    former_nodes: tuple[str, ...] = ()
+    """Earlier names of this box."""
     stuck: bool = False
     """The analysis has stopped making progress."""

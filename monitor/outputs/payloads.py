@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
@@ -59,11 +60,17 @@ def state_payload(node: str, asset: str, status: AssetStatus, wall_s: float) -> 
         "reason": status.reason,
         "muted_until": None if muted_until is None else timestamp(muted_until),
         "acknowledged_by": status.acknowledged_by,
+        **asdict(status.damage),
     }
 
 
 def alert_payload(
-    node: str, asset: str, config: Asset, alert: Alert, alert_id: str, evidence: Payload | None
+    node: str,
+    asset: str,
+    config: Asset | None,
+    alert: Alert,
+    alert_id: str,
+    evidence: Payload | None,
 ) -> Payload:
     return _header(node, asset, alert.at.wall_s) | {
         "id": alert_id,
@@ -73,7 +80,8 @@ def alert_payload(
         "fault": alert.fault,
         "sensor": alert.sensor,
         "message": alert.message,
-        "location": config.location,
-        "link": config.link,
+        "location": config and config.location,
+        "link": config and config.link,
         "evidence": evidence,
+        **asdict(alert.damage),
     }

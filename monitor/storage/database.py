@@ -9,6 +9,7 @@ from pathlib import Path
 from monitor.errors import InputError
 
 VERSION = 1
+LOCK_PATIENCE_S = 20
 Records = dict[tuple[str, str], bytes]
 
 
@@ -16,7 +17,7 @@ def read_records(path: Path, records: Records) -> None:
     """Add the file's records. If it is damaged, those before the damage are still added."""
     if not path.exists():
         return
-    with contextlib.closing(sqlite3.connect(path, timeout=1)) as database:
+    with contextlib.closing(sqlite3.connect(path, timeout=LOCK_PATIENCE_S)) as database:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
             raise InputError(

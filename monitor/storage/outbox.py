@@ -42,7 +42,9 @@ class AlertQueue:
         key, alert = self._store.append(self._kind, text), json.loads(text)
         self._queued[key] = Queued(key, alert["asset"], alert["kind"], text)
         if len(self._queued) > self._capacity:
-            minor = (each for each in self._queued.values() if each.kind in ("sensor", "test"))
+            minor = (
+                each for each in self._queued.values() if each.kind in ("sensor", "test", "notice")
+            )
             self.remove(next(minor, next(iter(self._queued.values()))))
             self._problems.dropped["outbox"] += 1
             _log.error("The outbox is full, so old alerts are being dropped.")
@@ -57,11 +59,12 @@ class AlertQueue:
         return any(alert_id.encode() in alert.text for alert in self._queued.values())
 
     async def heads(self) -> list[Queued]:
-        """Each asset's oldest alert, once it is stored: an id must not change after a crash."""
+        """Each asset's oldest alert and notice, once stored: an id must outlast a crash."""
         self.filled.clear()
-        heads: dict[str, Queued] = {}
+        heads: dict[tuple[str, bool], Queued] = {}
         for alert in self._queued.values():
-            heads.setdefault(alert.asset, alert)
+            # A broker whose rules refuse the notice topic must not hold up alerts.
+            heads.setdefault((alert.asset, alert.kind == "notice"), alert)
         if heads:
             await self._store.settled()
         return list(heads.values())

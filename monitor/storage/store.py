@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.clock import within
+from monitor.errors import InputError
 from monitor.problems import Problems
 from monitor.storage import database
 
@@ -30,11 +31,18 @@ class Store:
         self._writing = asyncio.Lock()
         self._unusable: str | None = None
         self._loss: str | None = None
+        self.lost = False
+        """The file was damaged at the start, so it may have held more."""
         records: database.Records = {}
         try:
             database.read_records(self._path, records)
         except _FAILURES as error:
-            self._unusable = str(error)
+            if not database.is_damage(error):
+                raise InputError(
+                    f"{self._path}: cannot be read ({error}). Close any program that has it open, "
+                    "and check that it belongs to the daemon's user. It is left as it is."
+                ) from None
+            self._unusable, self.lost = str(error), True
             problems.report("storage", f"{self._path} cannot be read ({error}).")
         for (kind, key), value in sorted(records.items()):
             self._kinds[kind][key] = value
@@ -125,7 +133,7 @@ class Store:
         if self._unusable is not None and self._path.exists():
             kept = database.set_aside(self._path)
             self._loss = (
-                f"{self._path} was corrupt or unreadable ({self._unusable}), and is kept as "
+                f"{self._path} was corrupt ({self._unusable}), and is kept as "
                 f"{kept.name}. Alarms and baselines that could not be read start afresh."
             )
         self._unusable = None

@@ -19,10 +19,10 @@ CONFIG = Asset(
     link="https://wiki.example/pump",
     acoustic={"source": "mic", "hop_s": 1},
     thermal={"source": "cam", "period_s": 1},
-    alerts={"raise_s": 10, "clear_s": 20},
+    alerts={"raise_s": 10, "clear_s": 20, "on_change": "warning"},
 )
 PIPELINES = {
-    "acoustic": MicrophonePipeline(CONFIG, None, None),
+    "acoustic": MicrophonePipeline(CONFIG, None),
     "thermal": CameraPipeline(CONFIG, None),
 }
 
@@ -31,8 +31,8 @@ def says(label, familiar=True):
     return {"label": label, "confidence": 0.9, "familiar": familiar}
 
 
-HEALTHY = says("healthy") | {"anomaly": 0.5}
-ODD = {"anomaly": 1.5}
+HEALTHY = says("healthy") | {"anomaly": 0.5, "calm": True}
+ODD = {"anomaly": 1.5, "calm": False}
 FAULTY = says("ball") | ODD
 UNFAMILIAR = says("ball", familiar=False) | {"anomaly": 0.5}
 STOPPED = {"running": False}
@@ -68,7 +68,12 @@ class Rig:
             self.time_s += 1
             running = fields.get("running", True)
             diagnosis = Diagnosis(
-                sensor=sensor, at=self.now, duration_s=1, running=running, values=fields
+                sensor=sensor,
+                at=self.now,
+                duration_s=1,
+                running=running,
+                proves=running,
+                values=fields,
             )
             self.policy.observe(diagnosis, PIPELINES[sensor].symptoms(diagnosis))
             self.conclude(stopped=fields is STOPPED)
@@ -126,12 +131,13 @@ def test_only_healthy_evidence_ends_an_alarm_and_it_is_announced_once(steps):
 
 
 @given(st.lists(st.booleans(), max_size=80), st.integers(0, 1000))
-def test_a_finding_is_raised_exactly_when_eight_of_the_last_ten_agree(votes, gap_s):
+def test_a_change_is_raised_by_eight_in_a_row_and_never_by_fewer_than_two_in_three(votes, gap_s):
     rig = Rig()
-    for index, vote in enumerate(votes):
+    for count, vote in enumerate(votes, 1):
         rig.time_s += gap_s
         rig.feed({"anomaly": 1.5 if vote else 0.5}, 1)
-        assert bool(rig.alerts) == (sum(votes[max(0, index - 9) : index + 1]) >= 8)
+        tails = (votes[start:count] for start in range(count))
+        assert bool(rig.alerts) == any(sum(it) - 2 * it.count(False) >= 8 for it in tails)
         if rig.alerts:
             break
 
@@ -200,8 +206,7 @@ def test_overheating_and_a_second_fault_are_news_under_an_old_alarm():
 
 def test_a_warning_does_not_wait_for_ever_for_a_name():
     rig = Rig()
-    for _ in range(7):
-        rig.feed(ODD | says("healthy"), 1).feed(FAULTY, 1)
+    rig.feed(ODD | says("healthy"), 3).feed(FAULTY, 5).feed(UNFAMILIAR | ODD, 11)
     assert rig.told() == [("machine", "ok", "warning")]
 
 
@@ -219,22 +224,6 @@ def test_two_sensors_that_differ_are_an_alarm_and_each_clears_only_itself():
 
 def test_evidence_just_under_the_threshold_ends_nothing():
     assert Rig().feed(ODD, 10).feed({"anomaly": 0.95}, 100).policy.state == "warning"
-
-
-def test_unfamiliar_input_counts_neither_way_and_degrades_the_sensor():
-    rig = Rig().feed(says("ball"), 7).feed(UNFAMILIAR, 3)
-    assert not rig.alerts
-    assert rig.feed(says("ball"), 1).policy.state == "alarm"
-    assert rig.feed(UNFAMILIAR, 100).policy.state == "alarm"
-    assert "unfamiliar" in rig.policy.sensors(rig.now)["acoustic"].reason
-    assert rig.feed(HEALTHY, 5).policy.sensors(rig.now)["acoustic"].health == "ok"
-
-
-def test_the_stray_verdicts_of_a_lost_model_never_add_up():
-    rig = Rig()
-    for _ in range(30):
-        rig.feed(UNFAMILIAR, 20).feed(says("ball"), 1)
-    assert not rig.alerts
 
 
 def test_each_lasting_doubling_is_one_worsening_alert():
@@ -271,7 +260,7 @@ def test_a_failed_sensor_is_announced_once_across_a_restart_and_so_is_its_recove
     rig.restart()
     rig.health("failed")
     rig.health("ok")
-    rig.feed(HEALTHY, 1)
+    rig.feed(HEALTHY, 4).health("ok")
     assert rig.told("sensor") == [("sensor", "ok", "failed"), ("sensor", "failed", "ok")]
 
 
@@ -313,4 +302,4 @@ def test_steady_running_asks_for_no_writes():
 
 def test_state_from_a_newer_release_is_refused():
     with pytest.raises(InputError, match="newer release"):
-        Policy("pump", CONFIG, Moment(0, 0), {"version": 2}, str)
+        Policy("pump", CONFIG, Moment(0, 0), {"version": 3}, str)

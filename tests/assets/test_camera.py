@@ -3,11 +3,13 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from monitor.contract import Frame
 from monitor.records import Prediction
+from monitor.thermal.palette import by_hue
 from plugins.simulator.heat import housing_frame
 from rigs.bench import Bench
 
@@ -109,7 +111,7 @@ def test_video_has_no_temperatures_and_ignores_the_cameras_gain():
     assert bench.see(video(frame, 0.6, 70) for frame in frames(20)).status.state == "ok"
     assert bench.diagnoses[-1].values.get("hot_spot_c") is None
     bench.see(map(video, frames(10, fault="inner_race", fault_rise_k=30)))
-    assert bench.told() == [("warning", None)]
+    assert (bench.status.state, bench.alerts, len(bench.notices)) == ("ok", [], 1)
 
 
 def test_a_new_region_or_kind_of_frame_is_learned_anew():
@@ -125,3 +127,66 @@ def test_accept_raises_the_normal_temperature():
     bench = camera().see(frames(10)).see(frames(10, rise_k=35))
     bench.call("accept_baseline", force=False)
     assert bench.see(frames(20, rise_k=35)).told() == [("warning", None), ("ok", None)]
+
+
+def knocked(frame):
+    return replace(frame, pixels=np.roll(frame.pixels, 150, axis=1))
+
+
+@pytest.mark.parametrize("learn_s", [300, 86_400])
+@pytest.mark.parametrize("away", [frames(40, rise_k=0), [*map(knocked, frames(40, rise_k=83))]])
+def test_a_blocked_or_knocked_camera_is_a_sensor_alert_and_ends_no_alarm(away, learn_s):
+    bench = camera(learn_s).see(frames(10)).see(frames(10, rise_k=83)).see(away)
+    bench.restart()
+    assert bench.see(away).told() == [("alarm", None)]
+    assert ["view has changed" in it.message for it in bench.alerts if it.sensor] == [True]
+    assert bench.see(frames(80)).status.state in ("ok", "learning")
+    assert bench.told("sensor") == [("failed", None), ("ok", None)]
+
+
+def test_someone_who_passes_and_a_housing_that_cools_are_no_change_of_view():
+    bench = camera().see(frames(10)).see(frames(4, rise_k=0)).see(frames(4))
+    assert not bench.see(warming(200, 18, 0)).see(warming(100, 0, 18)).alerts
+
+
+def coloured(frame, palette, top_c=70):
+    grey = ((frame.pixels * 0.04 - 293.15) / (top_c - 20) * 255).clip(0, 255).astype(np.uint8)
+    return Frame(cv2.applyColorMap(grey, palette))
+
+
+@pytest.mark.parametrize("palette", [cv2.COLORMAP_JET, cv2.COLORMAP_TURBO, cv2.COLORMAP_INFERNO])
+def test_a_warmer_spot_is_seen_in_any_palette(palette):
+    bench = camera().see(coloured(it, palette) for it in frames(20))
+    assert not bench.notices
+    bench.see(coloured(it, palette) for it in frames(10, fault="inner_race", fault_rise_k=20))
+    assert len(bench.notices) == 1
+
+
+def test_a_rainbow_is_read_in_its_own_order():
+    ramp = np.arange(256, dtype=np.uint8)[None]
+    assert np.diff(by_hue(cv2.applyColorMap(ramp, cv2.COLORMAP_JET))[0, ::8].astype(int)).min() > 0
+
+
+def test_heat_outside_the_region_that_takes_over_the_range_is_no_fault():
+    bench = camera(on_change="warning")
+    bench.see(coloured(it, cv2.COLORMAP_INFERNO, 40) for it in frames(20))
+    for frame in frames(40):
+        (hot := coloured(frame, cv2.COLORMAP_INFERNO, 160)).pixels[:, :20] = 255
+        bench.see([hot])
+    assert not bench.told()
+    assert "fix the camera's span" in bench.status.sensors["thermal"].reason
+
+
+def test_a_frozen_camera_stays_failed_across_a_restart():
+    bench = camera().see(frames(10))
+    bench.call("sensor_health", "thermal", "failed", "frozen")
+    bench.restart()
+    assert bench.see(frames(1)).status.state == "unknown"
+    bench.call("sensor_health", "thermal", "failed", "frozen")
+    assert bench.told("sensor") == [("failed", None)]
+
+
+def test_with_only_a_camera_a_stop_ends_no_alarm():
+    bench = camera().see(frames(10)).see(frames(10, rise_k=83)).see(warming(300, 83, 0))
+    assert bench.told() == [("alarm", None)]
+    assert bench.see(warming(150, 0, 18)).status.state == "ok"

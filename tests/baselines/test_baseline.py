@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from monitor.baselines.baseline import MOST_ROWS, Baseline
 from monitor.baselines.modes import anomalies, fit_modes
+from monitor.config.assets import Asset
 
 WIDTH = 64
 MARK = {"level": np.zeros(1, np.float32)}
@@ -60,7 +61,7 @@ def test_more_modes_than_there_is_room_for_are_still_all_normal():
 
 
 def test_a_day_of_learning_is_small_rarely_saved_and_does_not_lock_on_to_a_cycle():
-    baseline = Baseline(learn_s=86_400, raise_s=300, step_s=0.5, tolerance=0.35)
+    baseline = Baseline(Asset(acoustic={"source": "mic"}), step_s=0.5, tolerance=0.35)
     saves = 0
     for step in range(172_799):
         if baseline.wants_row:

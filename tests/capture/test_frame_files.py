@@ -1,4 +1,5 @@
 import os
+import struct
 import subprocess
 import sys
 
@@ -138,3 +139,81 @@ def test_float_tiff_is_refused_for_its_unknown_unit(tmp_path):
     Image.fromarray(COUNTS.astype(np.float32)).save(tmp_path / "a.tiff")
     with pytest.raises(InputError, match="unknown unit"):
         list(read_frames(tmp_path / "a.tiff"))
+
+
+CELSIUS = 20 + COUNTS / 1000 * (COUNTS > 20_000)
+
+
+def celsius(frame):
+    return frame.pixels * frame.kelvin_per_count - 273.15
+
+
+@pytest.mark.parametrize(
+    ("values", "unit"), [(CELSIUS, None), (CELSIUS + 273.15, None), (CELSIUS * 1.8 + 32, "F")]
+)
+def test_a_float_tiff_gives_degrees(tmp_path, values, unit):
+    Image.fromarray(values.astype(np.float32)).save(tmp_path / "a.tiff")
+    (frame,) = read_frames(tmp_path / "a.tiff", unit=unit)
+    np.testing.assert_allclose(celsius(frame), CELSIUS, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("heading", "lead", "delimiter", "values"),
+    [
+        ("", "", ",", CELSIUS),
+        ("", "", ";", CELSIUS),
+        ("File: C:\\a.jpg\n\nFrame 1", ",", ",", CELSIUS),
+        ("Temperature [°F]\n", "", "\t", CELSIUS * 1.8 + 32),
+    ],
+)
+def test_a_matrix_of_temperatures_gives_degrees(tmp_path, heading, lead, delimiter, values):
+    text = "\r\n".join(lead + delimiter.join(f"{it:.3f}" for it in row) for row in values)
+    (tmp_path / "a.csv").write_text(
+        heading + (text.replace(".", ",") if delimiter == ";" else text)
+    )
+    np.testing.assert_allclose(celsius(*read_frames(tmp_path / "a.csv")), CELSIUS, atol=0.01)
+
+
+def big_endian(fff, header, records):
+    """A little-endian frame with the other byte order in its header, its records or both."""
+    data = bytearray(fff)
+
+    def swap(layout, at):
+        struct.pack_into(f">{layout}", data, at, *struct.unpack_from(f"<{layout}", fff, at))
+
+    for entry in (64, 96):
+        kind, offset, length = struct.unpack_from("<H10xII", fff, entry)
+        if header:
+            swap("2H7I", entry)
+        if records:
+            swap(f"{length // 2}H" if kind == 1 else f"16H{length // 4 - 8}I", offset)
+    if header:
+        swap("3I", 20)
+    return bytes(data)
+
+
+def test_flirs_own_files_give_the_same_degrees_in_every_byte_order(data, tmp_path):
+    fff = (data / "flir-more" / "t420.fff").read_bytes()
+    (first,) = read_frames(data / "flir-more" / "t420.fff")
+    assert first.pixels.shape == (240, 320)
+    assert 15 < np.median(celsius(first)) < 35
+    variants = [big_endian(fff, header, records) for header in (0, 1) for records in (0, 1)]
+    (tmp_path / "a.seq").write_bytes(b"".join(variants))
+    frames = list(read_frames(tmp_path / "a.seq"))
+    jpeg = cv2.imencode(".jpg", COLOUR)[1].tobytes()
+    for variant in variants:
+        parts = [variant[start : start + 60_000] for start in range(0, len(variant), 60_000)]
+        segments = (
+            struct.pack(">HH6sBB", 0xFFE1, len(it) + 10, b"FLIR\0\1", number, len(parts) - 1) + it
+            for number, it in enumerate(parts)
+        )
+        (tmp_path / "a.jpg").write_bytes(jpeg[:2] + b"".join(segments) + jpeg[2:])
+        frames += read_frames(tmp_path / "a.jpg")
+    np.testing.assert_array_equal([it.pixels for it in frames], [first.pixels] * 8)
+
+
+def test_a_compressed_sequence_says_how_to_convert_it(data, tmp_path):
+    fff = (data / "flir-more" / "t420.fff").read_bytes()
+    (tmp_path / "a.csq").write_bytes(fff[: 0xABC + 32] + b"\xff\xd8\xff\xf7" + bytes(999))
+    with pytest.raises(InputError, match="export it as"):
+        list(read_frames(tmp_path / "a.csq"))

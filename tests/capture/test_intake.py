@@ -1,7 +1,11 @@
+import itertools
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from monitor.capture.intake import HealthChange, Intake, Listener, Observation, Plan, Viewer
+from monitor.capture.events import HealthChange, Listener, Observation, Viewer
+from monitor.capture.intake import Intake, Plan
 from monitor.capture.windows import Tap
 from monitor.config.assets import Thermal
 from monitor.contract import AudioBlock, Frame, Gap
@@ -122,7 +126,11 @@ def test_a_shutter_is_tolerated_and_a_frozen_picture_is_not(held_s, healths):
 
 @pytest.mark.parametrize(
     ("keys", "kelvin", "reason"),
-    [({"roi": (20, 0, 16, 16)}, 300, "outside the 32 x 32"), ({}, 30, "not plausible")],
+    [
+        ({"roi": (20, 0, 16, 16)}, 300, "outside the 32 x 32"),
+        ({}, 30, "not plausible"),
+        ({}, 225, "camera's mode"),
+    ],
 )
 def test_an_unusable_frame_fails_the_sensor(keys, kelvin, reason):
     bench = camera(**keys)
@@ -139,3 +147,60 @@ def test_a_saturated_region_degrades():
     bench.feed(frame, 1)
     assert bench.healths("a") == ["degraded"]
     assert bench.times("a")
+
+
+def test_a_region_at_the_top_of_the_cameras_own_range_degrades():
+    bench = camera()
+    bench.feed(replace(bench.frame(410), top_count=10_200), 1)
+    assert bench.healths("a") == ["degraded"]
+
+
+@pytest.mark.parametrize("length", [256, 1000, 4097, 2 * RATE])
+def test_a_buffer_that_repeats_is_frozen_until_real_sound_returns(length):
+    bench, position = microphones(), itertools.count(0, RATE // 20)
+    stuck = np.rint(bench.random.normal(0, 300, length)) / 32768
+    bench.play(3)
+    bench.play(
+        14, lambda it: np.c_[stuck.take(next(position) + np.arange(len(it)), mode="wrap"), it[:, 1]]
+    )
+    assert (bench.healths("a")[-1], bench.healths("b")) == ("failed", ["ok"])
+    assert "frozen" in bench.changes("a")[-1].reason
+    assert max(bench.times("a")) < 7.2
+    bench.play(4)
+    assert bench.healths("a")[-1] == "ok"
+
+
+def test_a_replays_own_loop_and_a_test_tone_are_not_frozen():
+    bench = microphones()
+    loop = bench.random.normal(0, 0.05, (3 * RATE // 2, 2)).astype(np.float32)
+    for _ in range(10):
+        for number, block in enumerate(np.split(loop, 30)):
+            bench.feed(AudioBlock(block, RATE, spliced=not number), 0.05)
+    tone = 0.1 * np.sin(2 * np.pi * 440 * np.arange(RATE // 20) / RATE)
+    bench.play(10, lambda _: np.c_[tone, tone])
+    assert bench.healths("a") == ["ok"]
+
+
+@pytest.mark.parametrize(("other", "words"), [(1, "channel 2 has sound"), (0, "noise gate")])
+def test_a_flat_line_names_its_likely_cause(other, words):
+    bench = Bench([Listener("a", "acoustic", Tap(0, 0.5), None)])
+    bench.play(4, lambda sound: sound * [0, other])
+    assert words in bench.changes("a")[-1].reason
+
+
+def test_a_clock_outside_the_region_hides_no_frozen_picture():
+    bench = camera(roi=(0, 8, 32, 24), period_s=1)
+    still = bench.frame()
+    for _ in range(20):
+        bench.feed(replace(still, pixels=np.r_[bench.frame().pixels[:8], still.pixels[8:]]), 1)
+    assert (bench.healths("a"), len(bench.times("a"))) == (["ok", "failed"], 1)
+
+
+@pytest.mark.parametrize("side", [1, 8])
+def test_a_chessboard_of_impossible_heat_is_the_cameras_fault_and_a_hot_pipe_is_not(side):
+    bench = camera()
+    (pipe := bench.frame()).pixels[:, 10:14] += 4000
+    (board := bench.frame()).pixels[(np.mgrid[:32, :32] // side).sum(axis=0) % 2 == 1] = 16_000
+    for frame in (pipe, board):
+        bench.feed(frame, 1)
+    assert (bench.healths("a"), len(bench.times("a"))) == (["ok", "failed"], 1)

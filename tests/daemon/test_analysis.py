@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from monitor.capture.intake import HealthChange, Intake, Observation, Plan, Viewer
+from monitor.capture.events import HealthChange, Observation, Viewer
+from monitor.capture.intake import Intake, Plan
 from monitor.config.assets import Acoustic, Asset, Thermal
 from monitor.daemon.analysis import Analysis
 from monitor.errors import InputError
@@ -23,8 +24,8 @@ def started(**stored):
     return analysis, results
 
 
-def hear(analysis, samples):
-    analysis.handle(Observation("pump", "acoustic", Window(samples, 0, RATE_HZ), AT, 0))
+def hear(analysis, samples, at=AT):
+    analysis.handle(Observation("pump", "acoustic", Window(samples, 0, RATE_HZ), at, 0))
 
 
 def test_a_sensor_whose_analysis_breaks_reads_failed_until_it_works_again():

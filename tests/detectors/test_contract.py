@@ -7,12 +7,13 @@ import pytest
 
 from monitor.assets.camera import CameraPipeline
 from monitor.assets.microphone import MicrophonePipeline
-from monitor.assets.shaft_speed import ShaftSpeed
+from monitor.assets.run_state import RunState
 from monitor.config.assets import Asset
 from monitor.contract import Frame
+from monitor.detectors.contract import Diagnosis
 from monitor.detectors.registry import detector_classes
 from monitor.records import RATE_HZ, Moment, Prediction
-from monitor.storage.baselines import pack
+from monitor.storage.arrays import pack, unpack
 from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
 from rigs.bench import as_window
@@ -43,31 +44,33 @@ class AlwaysFaulty:
         return Prediction("ball", 0.9, True, {"ball": 0.9})
 
 
-def pipeline_for(sensor):
+def pipeline_for(sensor, config=CONFIG):
     if sensor == "thermal":
-        return CameraPipeline(CONFIG, AlwaysFaulty())
-    return MicrophonePipeline(CONFIG, AlwaysFaulty(), ShaftSpeed(CONFIG, 0))
+        return CameraPipeline(config, AlwaysFaulty())
+    return MicrophonePipeline(config, AlwaysFaulty())
 
 
 def play(pipeline, seconds, video):
     """Healthy for 30 s, and faulty from then on."""
     sound, random = BearingSound(RATE_HZ, seconds.start), np.random.default_rng(seconds.start)
+    run_state = RunState(CONFIG, {})
     for second in seconds:
         at, fault = Moment(second, second), "healthy" if second < 30 else "inner_race"
+        conditions = Diagnosis(sensor=pipeline.kind, at=at, duration_s=1, rpm=1770)
         if pipeline.kind == "acoustic":
             window = as_window(sound.render(RATE_HZ, rpm=1770, fault=fault))
-            yield pipeline.hear(window, at, may_learn=True)
+            yield pipeline.hear(window, conditions, run_state, None)
         else:
             frame = housing_frame(random, fault=fault, fault_rise_k=30)
             frame = Frame(frame.pixels) if video else frame
-            yield pipeline.see(frame, at, running=True, may_learn=True)
+            yield pipeline.see(frame, conditions, run_state)
 
 
 @pytest.mark.parametrize(("sensor", "name"), EVERY)
 def test_it_gives_only_what_it_declares_and_words_its_symptoms(sensor, name, monkeypatch):
     given, shown = [], []
-    for video in (False, True):
-        pipeline = pipeline_for(sensor)
+    for video in (False, True):  # and for sound, with a bearing and without
+        pipeline = pipeline_for(sensor, CONFIG.model_copy(update={"bearing": ()} if video else {}))
         detector = pipeline.detectors[name]
 
         def noted(*arguments, measure=detector.measure):
@@ -88,12 +91,12 @@ def test_it_gives_only_what_it_declares_and_words_its_symptoms(sensor, name, mon
 
 
 @pytest.mark.parametrize(("sensor", "name"), EVERY)
-@pytest.mark.parametrize("stop_s", [10, 28])
+@pytest.mark.parametrize("stop_s", [10, 28, 38])
 def test_its_stored_arrays_come_back_as_they_were(sensor, name, stop_s):
     first, second = pipeline_for(sensor), pipeline_for(sensor)
     list(play(first, range(stop_s), video=False))
     assert set(first.detectors[name].export()) <= set(first.detectors[name].arrays)
-    assert pack({sensor: first.export()})
-    second.restore(first.export())
+    second.baseline.restore(first.baseline.export())
+    second.restore_detectors(unpack(pack({sensor: first.export_detectors()})).get(sensor, {}))
     np.testing.assert_equal(second.detectors[name].export(), first.detectors[name].export())
-    assert [it.running for it in play(second, range(stop_s, 40), video=False)][-1]
+    assert [it.running for it in play(second, range(stop_s, 45), video=False)][-1]

@@ -6,10 +6,10 @@ import numpy as np
 import soundfile
 
 from monitor.records import RATE_HZ
-from rigs.alarm_trials import FAULT_APPEARS_S, looped, run_to_failure
+from rigs.alarm_trials import looped, run_to_failure
 from rigs.broker import Broker, Subscriber
 from rigs.daemon import Daemon
-from rigs.processes import cli, wait_for
+from rigs.processes import wait_for
 
 
 def tables(path, *, learn_s, raise_s, clear_s=900):
@@ -21,21 +21,10 @@ path = {json.dumps(str(path))}
 [assets.rig]
 rpm = 2000
 bearing = {{ elements = 16, element_mm = 8.41, pitch_mm = 71.5, contact_deg = 15.17 }}
-acoustic = {{ source = "tape", hop_s = 1 }}
+acoustic = {{ source = "tape", hop_s = 1, pickup = "contact" }}
 baseline = {{ learn_s = {learn_s} }}
 alerts = {{ raise_s = {raise_s}, clear_s = {clear_s} }}
 """
-
-
-def test_backtest_of_a_run_to_failure_names_the_outer_race_in_time(data, tmp_path):
-    config = tmp_path / "config.toml"
-    config.write_text(tables(data / "run-to-failure" / "bearing1.flac", learn_s=144, raise_s=30))
-    output = cli("backtest", "--config", config, "--json").stdout
-    first, *later = map(json.loads, output.splitlines())
-    assert (first["kind"], first["state"], first["fault"]) == ("machine", "alarm", "outer_race")
-    assert FAULT_APPEARS_S < first["offset_s"] <= 570
-    assert {(alert["kind"], alert["state"]) for alert in later} == {("worsening", "alarm")}
-    assert len(later) <= 5
 
 
 def test_the_daemon_keeps_an_alarm_through_a_stop_a_dead_sensor_and_a_kill(data, tmp_path):

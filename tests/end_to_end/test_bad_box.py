@@ -70,6 +70,7 @@ def test_a_corrupt_state_file_is_kept_and_alarms_go_on(tmp_path):
         Daemon(tmp_path, simulated("pump", fault_after_s=9), broker=broker) as daemon,
     ):
         wait_for(lambda: alarms(subscriber))
+        assert "may be lost" in subscriber.payloads("alert", kind="storage")[0]["message"]
         assert "corrupt" in daemon.cli("status").stdout
         assert (state / "state.db.damaged-1").read_bytes() == garbage
 

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from monitor.config.load import load_config
 from monitor.daemon.client import request
 from monitor.storage.database import read_records
 from rigs.broker import DURABLE, Broker, Subscriber
@@ -50,12 +49,13 @@ def test_every_alert_arrives_in_order_and_a_repeat_keeps_its_id(tmp_path):
         Subscriber(broker.port, topic="bearing-monitor/+/+/alert") as subscriber,
         Daemon(tmp_path, tables, broker=broker, mqtt="keepalive_s = 2") as daemon,
     ):
-        config = load_config(daemon.config)
 
         async def burst(then):
             """Strike while alerts are on their way."""
             assets = chance.choices(ASSETS, k=chance.randint(2, 6))
-            calls = [asyncio.create_task(request(config, "test-alert", asset=a)) for a in assets]
+            calls = [
+                asyncio.create_task(request(daemon.config, "test-alert", asset=a)) for a in assets
+            ]
             await asyncio.sleep(chance.uniform(0, 0.06))
             then()
             await asyncio.wait(calls, timeout=0.3)

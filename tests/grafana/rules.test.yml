@@ -23,6 +23,27 @@ tests:
           - exp_labels: {node: b, asset: p, state: warning, severity: warning}
             exp_annotations: {summary: p on b is in warning.}
 
+  - name: stage 4 fires at once, and fast growth only beside a rise
+    interval: 1m
+    input_series:
+      - {series: 'bearing_monitor_asset_stage{node="a",asset="p"}', values: 3 4}
+      - {series: 'bearing_monitor_growth_db_per_day{node="a",asset="p"}', values: 4x70}
+      - {series: 'bearing_monitor_rise_db{node="a",asset="p"}', values: 8x70}
+      - {series: 'bearing_monitor_growth_db_per_day{node="b",asset="p"}', values: 4x70}
+      - {series: 'bearing_monitor_rise_db{node="b",asset="p"}', values: 4x70}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: BearingUrgent}
+      - eval_time: 1m
+        alertname: BearingUrgent
+        exp_alerts:
+          - exp_labels: {node: a, asset: p, severity: critical}
+            exp_annotations: {summary: p on a is at stage 4. Go to the machine now.}
+      - eval_time: 65m
+        alertname: BearingGrowingFast
+        exp_alerts:
+          - exp_labels: {node: a, asset: p, severity: warning}
+            exp_annotations: {summary: "The sound of p on a has risen, and gains 3 dB or more a day."}
+
   - name: a failed sensor fires, and a replugged one does not
     interval: 1m
     input_series:

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sqlite3
+import threading
 
 import pytest
 from hypothesis import given
@@ -78,3 +79,23 @@ def test_a_full_outbox_drops_minor_alerts_first_and_keeps_its_order(tmp_path):
     settle(store)
     assert [alert["id"] for alert in opened(tmp_path)[0].objects("outbox").values()] == [2, 3, 4]
     assert (problems.dropped["outbox"], len(outbox)) == (2, 3)
+
+
+def test_a_lock_is_waited_for_and_a_file_that_cannot_be_read_is_left_alone(tmp_path, monkeypatch):
+    store, _ = opened(tmp_path)
+    store.put("state", "pump", b"alarm")
+    settle(store)
+    other = sqlite3.connect(tmp_path / "state.db", isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN EXCLUSIVE")
+    with monkeypatch.context() as patch:
+        patch.setattr("monitor.storage.database.LOCK_PATIENCE_S", 0.01)
+        with pytest.raises(InputError, match="locked"):
+            opened(tmp_path)
+    threading.Timer(1.5, other.close).start()
+    assert opened(tmp_path)[0].records("state") == {"pump": b"alarm"}
+
+    (tmp_path / "state.db").rename(tmp_path / "kept")
+    (tmp_path / "state.db").mkdir()  # root may read any file, but no one opens a folder
+    with pytest.raises(InputError, match="belongs to the daemon's user"):
+        opened(tmp_path)
+    assert not list(tmp_path.glob("*damaged*"))

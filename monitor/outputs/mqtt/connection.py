@@ -35,6 +35,8 @@ class Account:
     client_id: str
     password: str | None = field(repr=False)
     tls: ssl.SSLContext | None = field(compare=False)
+    certificates: bytes = b""
+    """A digest of the files, so that a reload notices one that was replaced."""
 
 
 def load_account(config: Config) -> Account | None:
@@ -46,7 +48,9 @@ def load_account(config: Config) -> Account | None:
         identity += Path("/etc/machine-id").read_text()
     digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
     tls = _tls_context(settings) if settings.encrypted else None
-    return Account(settings, f"bearing{digest}", settings.read_password(), tls)
+    files = filter(None, (settings.ca_file, settings.cert_file, settings.key_file))
+    certificates = hashlib.sha256(b"".join(it.read_bytes() for it in files)).digest()
+    return Account(settings, f"bearing{digest}", settings.read_password(), tls, certificates)
 
 
 def _tls_context(settings: Mqtt) -> ssl.SSLContext:
@@ -94,7 +98,7 @@ class Connection:
         account: Account,
         *,
         will_topic: str | None = None,
-        on_message: Callable[[str, bytes], None] = lambda topic, payload: None,
+        on_message: Callable[[str, bytes, bool], None] = lambda topic, payload, retained: None,
     ) -> None:
         settings = self._settings = account.settings
         self._loop = asyncio.get_running_loop()
@@ -120,7 +124,7 @@ class Connection:
         client.on_publish = lambda _, __, mid, code, ___: self._post(self._answer, mid, code)
         client.on_subscribe = lambda _, __, mid, codes, ___: self._post(self._answer, mid, codes[0])
         client.on_unsubscribe = lambda _, __, mid, ___, ____: self._post(self._answer, mid, None)
-        client.on_message = lambda _, __, got: on_message(got.topic, bytes(got.payload))
+        client.on_message = lambda _, __, got: on_message(got.topic, bytes(got.payload), got.retain)
         client.on_end = lambda error: self._post(self._end, error)
 
     async def open(self) -> None:

@@ -5,11 +5,11 @@ import contextlib
 import random
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 from monitor.capture.speed import SpeedReport, read_speed
 from monitor.clock import now, within
-from monitor.config.assets import Speed
 from monitor.config.load import Config
 from monitor.detectors.contract import Diagnosis
 from monitor.outputs.contract import Host, Output
@@ -36,6 +36,8 @@ class MqttOutput(Output):
         self._changed = asyncio.Event()
         self._refused: dict[str, str] = {}
         self._subscribed: set[str] = set()
+        self._former = {f"bearing-monitor/{it}/status": b"" for it in host.overview().former_nodes}
+        """What the status topics of this box's earlier names hold."""
 
     @classmethod
     def configured(cls, config: Config) -> dict[str, Account]:
@@ -119,7 +121,18 @@ class MqttOutput(Output):
             failures = [task.exception() for task in tasks if not task.cancel()]
         raise next(filter(None, failures), None) or BrokerError(connection.ended.result())
 
+    async def _clear_former(self, connection: Connection) -> None:
+        """A name that is online belongs to another box, as when this one is its copy."""
+        for status in self._former:
+            await connection.subscribe(status)
+            await connection.round_trip()
+            if self._former[status] == b"offline":
+                for topic in list(self._retained):
+                    former = status.removesuffix("/status") + topic.removeprefix(self._prefix)
+                    await connection.publish(former, "", retain=True)
+
     async def _send_retained(self, connection: Connection) -> None:
+        await self._clear_former(connection)
         while True:
             self._changed.clear()
             topics, self._stale = self._stale, {}
@@ -128,7 +141,7 @@ class MqttOutput(Output):
             )
             for topic, reason in zip(topics, reasons, strict=True):
                 self._note(topic, reason)
-            for topic in {table.topic for _, table in self._speed_tables(None)} - self._subscribed:
+            for topic in {topic for _, topic in self._followers(None)} - self._subscribed:
                 self._note(topic, reason := await connection.subscribe(topic))
                 if reason is None:
                     self._subscribed.add(topic)
@@ -142,33 +155,40 @@ class MqttOutput(Output):
         held_until_s: dict[str, float] = {}
 
         async def send(alert: Queued) -> None:
-            topic = f"{self._prefix}/{alert.asset}/alert"
+            topic = (
+                f"{self._prefix}/{alert.asset}/{'notice' if alert.kind == 'notice' else 'alert'}"
+            )
             self._note(topic, reason := await connection.publish(topic, alert.text, retain=False))
             if reason is None:
                 # Mosquitto acknowledges first and saves next, before it reads anything more.
                 await connection.round_trip()
                 self._queue.remove(alert)
+                held_until_s.pop(alert.key, None)
             else:
-                held_until_s[alert.asset] = time.monotonic() + REFUSED_RETRY_S
+                held_until_s[alert.key] = time.monotonic() + REFUSED_RETRY_S
 
         while True:
             heads = await self._queue.heads()
-            if due := [a for a in heads if held_until_s.get(a.asset, 0) <= time.monotonic()]:
+            if due := [a for a in heads if held_until_s.get(a.key, 0) <= time.monotonic()]:
                 await asyncio.gather(*map(send, due))
             else:
                 await within(self._queue.filled, REFUSED_RETRY_S if heads else None)
 
-    def _speed_tables(self, topic: str | None) -> list[tuple[str, Speed]]:
-        """The assets that follow this topic, or any. Paho's thread calls this too."""
-        tables = ((name, asset.speed) for name, asset in self.config.assets.items())
-        return [(name, table) for name, table in tables if table and topic in (None, table.topic)]
+    def _followers(self, topic: str | None) -> list[tuple[str, str]]:
+        """The assets that follow this topic or any, each with its own. Paho's thread calls this."""
+        topics = ((name, it.speed.topic) for name, it in self.config.assets.items() if it.speed)
+        return [(name, own) for name, own in topics if own and topic in (None, own)]
 
-    def _receive(self, topic: str, payload: bytes) -> None:
-        for asset, table in self._speed_tables(topic):
-            self.host.report_speed(read_speed(asset, payload, table, now()))
+    def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
+        if topic in self._former:
+            self._former[topic] = payload
+        for name, asset in self.config.assets.items():
+            follows = asset.speed and asset.speed.topic == topic
+            if follows and (report := read_speed(name, asset, payload, now())):
+                self.host.report_speed(replace(report, old=retained))
 
     def _lose_speeds(self, reason: str, topic: str | None = None) -> None:
-        for asset, _ in self._speed_tables(topic):
+        for asset, _ in self._followers(topic):
             self.host.report_speed(SpeedReport(asset, now(), problem=reason))
 
     def _note(self, topic: str, reason: str | None) -> None:

@@ -1,11 +1,14 @@
 """The page's routes. All of them only read."""
 
 import asyncio
+import contextlib
 from pathlib import Path
 
 from aiohttp import web
 
+from monitor.config.load import Config
 from monitor.contract import Frame
+from monitor.errors import InputError
 from monitor.outputs import pictures
 from monitor.outputs.contract import Host
 from monitor.outputs.evidence.files import VIEWABLE
@@ -21,12 +24,25 @@ STATIC = Path(__file__).with_name("static")
 class PageOutput(HttpListener):
     table = "page"
 
+    @classmethod
+    def configured(cls, config: Config) -> dict[str, None]:
+        config.page.read_password()  # an unreadable file refuses the config
+        return super().configured(config)
+
     def application(self) -> web.Application:
-        folder = evidence_folder(self.config)
-        return create_app(self.host, folder, self.config.page.read_password())
+        self._address = self.config.page.host, self.config.page.port
+        self._guard = guard.Guard(self.config.page.read_password())
+        return create_app(self.host, evidence_folder(self.config), self._guard)
+
+    def reload(self, config: Config) -> None:
+        """A password that is meant for another address waits for the restart."""
+        super().reload(config)
+        if (config.page.host, config.page.port) == self._address:
+            with contextlib.suppress(InputError):  # it has gone since it was checked
+                self._guard.set_password(config.page.read_password())
 
 
-def create_app(host: Host, folder: Path, password: str | None) -> web.Application:
+def create_app(host: Host, folder: Path, admission: guard.Guard) -> web.Application:
     recent = host.recent
     routes = web.RouteTableDef()
     routes.static("/static", STATIC)
@@ -73,9 +89,7 @@ def create_app(host: Host, folder: Path, password: str | None) -> web.Applicatio
             raise web.HTTPNotFound
         return web.FileResponse(folder / request.match_info["folder"] / request.match_info["file"])
 
-    app = web.Application(
-        middlewares=[guard.password_only(password) if password else guard.loopback_only]
-    )
+    app = web.Application(middlewares=[admission.check])
     app.on_response_prepare.append(guard.add_headers)
     app.add_routes(routes)
     return app

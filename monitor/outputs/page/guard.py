@@ -33,8 +33,19 @@ async def add_headers(_request: web.Request, response: web.StreamResponse) -> No
     response.headers.update(_HEADERS)
 
 
-@web.middleware
-async def loopback_only(request: web.Request, handler: Handler) -> web.StreamResponse:
+class Guard:
+    def __init__(self, password: str | None) -> None:
+        self.set_password(password)
+
+    def set_password(self, password: str | None) -> None:
+        self._rule = _password_only(password) if password else _loopback_only
+
+    @web.middleware
+    async def check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        return await self._rule(request, handler)
+
+
+async def _loopback_only(request: web.Request, handler: Handler) -> web.StreamResponse:
     """A web site can point its own name at 127.0.0.1, but the Host header gives it away."""
     try:
         host = request.url.host
@@ -47,12 +58,11 @@ async def loopback_only(request: web.Request, handler: Handler) -> web.StreamRes
     return await handler(request)
 
 
-def password_only(password: str) -> Middleware:
+def _password_only(password: str) -> Middleware:
     """HTTP basic authentication, under any user name."""
     expected = _digest(password)
     guesses: dict[str | None, tuple[float, int]] = {}
 
-    @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         now = time.monotonic()
         until, count = guesses.get(request.remote, (now, 0))

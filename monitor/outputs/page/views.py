@@ -20,7 +20,13 @@ MAX_ALERTS = 20
 def asset_list(overview: Overview, recent: Recent) -> Payload:
     """The daemon and all its assets, worst first."""
     assets = [_summary(overview, name, recent.of(name)) for name in overview.assets]
-    assets.sort(key=lambda asset: (get_args(State).index(asset["state"]), not asset["impaired"]))
+    assets.sort(
+        key=lambda asset: (
+            get_args(State).index(asset["state"]),
+            -asset["stage"],
+            not asset["impaired"],
+        )
+    )
     return {
         "node": overview.node,
         "time": timestamp(time.time()),

@@ -1,7 +1,5 @@
-"""An evaluation as one HTML page that needs no other file and runs no script."""
+"""The report of `evaluate`."""
 
-import base64
-import io
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -14,40 +12,23 @@ from monitor.acoustic.model import AcousticModel
 from monitor.contract import Frame
 from monitor.learning.evaluation import MEANING, Evaluation, figure
 from monitor.learning.model import Example
+from monitor.outputs.reports.page import image, page
 from monitor.records import RATE_HZ, Window
 from monitor.thermal.model import ThermalModel
 
 AnyModel = AcousticModel | ThermalModel
-
-_STYLE = """
-body { font: 16px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
-       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h2 { margin-top: 2rem } p { max-width: 46rem } small { color: #556 }
-.measures, .examples { display: grid; gap: 1rem }
-.measures { grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)) }
-.measures div { background: #f1f4f8; border-radius: 6px; padding: .7rem }
-.measures b { display: block; font-size: 1.7rem }
-.examples { grid-template-columns: repeat(auto-fill, minmax(18rem, 1fr)) }
-figure { margin: 0 } figcaption { font-weight: 600 } img { max-width: 100% }
-.scroll { overflow-x: auto } table { border-collapse: collapse; overflow-wrap: normal }
-td, th { padding: .3rem .6rem; text-align: right; border: 1px solid #dde2e9 }
-thead span { writing-mode: vertical-rl; rotate: 180deg } thead th { vertical-align: bottom }
-"""
 
 
 def render(evaluation: Evaluation, examples: Sequence[Example[Any]], source: str) -> str:
     """Labels and `source` appear only as escaped text, never in a plot, where $ is markup."""
     model = evaluation.model
     assert isinstance(model, AnyModel)
-    title = escape(f"{model.kind.capitalize()} evaluation of {source}")
+    title = f"{model.kind.capitalize()} evaluation of {source}"
     measures = "".join(
         f"<div>{name}<b>{value}</b><small>{note}</small></div>"
         for name, value, note in evaluation.headline()
     )
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>{title}</title><style>{_STYLE}</style>
-<h1>{title}</h1>
+    body = f"""
 <p>Preset <b>{model.preset}</b>, split by <b>{evaluation.split}</b>. {MEANING[evaluation.split]}</p>
 <div class="measures">{measures}</div>
 <h2>Confusion matrix and recall</h2>
@@ -56,8 +37,8 @@ def render(evaluation: Evaluation, examples: Sequence[Example[Any]], source: str
 {_curve(model)}
 <h2>An example of each class</h2>
 {_examples(model, examples)}
-</html>
 """
+    return page(title, body)
 
 
 def _confusion(evaluation: Evaluation) -> str:
@@ -91,7 +72,7 @@ def _curve(model: AnyModel) -> str:
     axes.set(xlabel=across, ylabel=up)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
-    return f"<h2>{title}</h2><p>{note}</p>{_image(plot, title)}"
+    return f"<h2>{title}</h2><p>{note}</p>{image(plot, title)}"
 
 
 def _examples(model: AnyModel, examples: Sequence[Example[Any]]) -> str:
@@ -104,7 +85,7 @@ def _examples(model: AnyModel, examples: Sequence[Example[Any]]) -> str:
         note = "The region, on one colour scale for all classes, and the mask."
         plots = _frame_plots(model, chosen)
     figures = "".join(
-        f"<figure><figcaption>{escape(label)}</figcaption>{_image(plot, label)}</figure>"
+        f"<figure><figcaption>{escape(label)}</figcaption>{image(plot, label)}</figure>"
         for label, plot in zip(model.labels, plots, strict=True)
     )
     return f'<p>{note}</p><div class="examples">{figures}</div>'
@@ -117,8 +98,8 @@ def _sound_plot(model: AcousticModel, window: Window) -> Figure:
         shown = left.specgram(window.samples, NFFT=256, Fs=RATE_HZ, cmap="magma")[3]
     shown.set_clim(shown.get_clim()[1] - 70)
     left.set(xlabel="s", ylabel="kHz", yticks=[0, 5000, 10_000], yticklabels=["0", "5", "10"])
-    image, points = model.picture(window)
-    right.imshow(image, cmap="gray")
+    picture, points = model.picture(window)
+    right.imshow(picture, cmap="gray")
     right.scatter(points[:, 1], points[:, 0], s=3, color="red")
     right.set_axis_off()
     return plot
@@ -136,10 +117,3 @@ def _frame_plots(model: ThermalModel, frames: Sequence[Frame]) -> list[Figure]:
         for axes in (left, right):
             axes.set(xticks=[], yticks=[])
     return plots
-
-
-def _image(plot: Figure, description: str) -> str:
-    png = io.BytesIO()
-    plot.savefig(png, format="png", dpi=100, metadata={"Software": None})
-    encoded = base64.b64encode(png.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{encoded}">'

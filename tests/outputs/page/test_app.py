@@ -12,7 +12,7 @@ from yarl import URL
 
 from monitor.alarms.records import SensorStatus
 from monitor.outputs.page.app import create_app
-from monitor.outputs.page.guard import MAX_GUESSES
+from monitor.outputs.page.guard import MAX_GUESSES, Guard
 from rigs.scenes import Scene, frame, hear, look, status
 
 FOLDER = "20270115T080000Z_pump_1"
@@ -40,7 +40,7 @@ class Site(Scene):
 
     def fetch(self, *paths, method="GET", **headers):
         async def run():
-            app = create_app(self.host, self.folder, self.password)
+            app = create_app(self.host, self.folder, Guard(self.password))
             async with TestClient(TestServer(app)) as client:
                 for path in paths:
                     reply = await client.request(method, URL(path, encoded=True), headers=headers)

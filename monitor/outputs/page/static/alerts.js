@@ -13,14 +13,14 @@ export function showAlerts(alerts) {
 
 function article(alert) {
   const { evidence } = alert;
-  const title = { worsening: "worsening", test: "test", sensor: `${alert.sensor} ${alert.state}` };
+  const title = { worsening: "worsening", test: "test", notice: "notice", sensor: `${alert.sensor} ${alert.state}` };
   return html(
     "article",
     {},
     html(
       "div",
       {},
-      badge(alert.kind === "test" ? "learning" : alert.state, title[alert.kind]),
+      badge(["test", "notice"].includes(alert.kind) ? "learning" : alert.state, title[alert.kind]),
       html("time", { datetime: alert.time }, when(alert.time)),
       html("p", {}, alert.message),
       evidence.audio && html("audio", { src: evidence.audio, controls: "", preload: "none" }),

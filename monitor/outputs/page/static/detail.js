@@ -64,6 +64,7 @@ const sentences = (text) => (text ? text.replace(/\. (?=[A-Z])/g, ".\n").split("
 function summary(asset) {
   const facts = [
     asset.location,
+    asset.stage && `stage ${asset.stage} of 4`,
     asset.since && `${asset.state} since ${when(asset.since)}`,
     asset.acknowledged_by && `acknowledged by ${asset.acknowledged_by}`,
     asset.muted_until && `muted until ${when(asset.muted_until)}`,

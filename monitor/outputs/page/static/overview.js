@@ -41,7 +41,7 @@ function delivery({ broker_connected: connected, outbox }) {
 
 function remarks(asset) {
   const impaired = Object.entries(asset.sensors).filter(([, health]) => health !== "ok");
-  return [...asset.faults.map(words), ...impaired.map((pair) => pair.join(" ")), asset.muted_until && "muted"]
+  return [asset.stage && `stage ${asset.stage}`, ...asset.faults.map(words), ...impaired.map((pair) => pair.join(" ")), asset.muted_until && "muted"]
     .filter(Boolean)
     .join(", ");
 }

@@ -1,0 +1,55 @@
+"""The levels above the band that a window's samples keep, from the source's own samples."""
+
+import numpy as np
+
+from monitor.contract import Samples
+from monitor.records import HIGH_EDGES_HZ
+
+_FRAME_S = 0.005
+"""Short, since the narrowest band is 600 Hz wide."""
+
+
+class HighBands:
+    """One unbroken stream of all channels. Frames lie on a grid, however the stream is cut."""
+
+    def __init__(self, rate_hz: int, channels: int) -> None:
+        self._rate_hz, self._length = rate_hz, 2 ** round(np.log2(_FRAME_S * rate_hz))
+        edges_hz = HIGH_EDGES_HZ[rate_hz / 2 >= HIGH_EDGES_HZ]
+        self._edges = np.rint(edges_hz * self._length / rate_hz).astype(np.intp)
+        taper = np.hanning(self._length)
+        self._taper = (taper * (2 / self._length / (taper @ taper)) ** 0.5).astype(np.float32)
+        self._waiting: list[Samples] = []
+        self._powers = np.empty((channels, 0, max(len(edges_hz) - 1, 0)), np.float32)
+        self._first = 0
+
+    def push(self, samples: Samples) -> None:
+        if len(self._edges) > 1:
+            self._waiting.append(samples)
+            if len(self._waiting) > 32:  # with a long hop, nothing asks for a long time
+                self._transform()
+
+    def levels_db(self, row: int, start: int) -> Samples:
+        """Of the second from this sample on. Bands that the source lacks are NaN."""
+        levels_db = np.full(len(HIGH_EDGES_HZ) - 1, np.nan, np.float32)
+        if len(self._edges) > 1:
+            low, high = -(-start // self._length), (start + self._rate_hz) // self._length
+            if high > self._first + self._powers.shape[1]:
+                self._transform()
+            power = self._powers[row, low - self._first : high - self._first].mean(axis=0)
+            levels_db[: len(power)] = 10 * np.log10(power + 1e-20)
+        return levels_db
+
+    def forget_before(self, sample: int) -> None:
+        count = min(max(sample // self._length - self._first, 0), self._powers.shape[1])
+        self._powers, self._first = self._powers[:, count:], self._first + count
+
+    def _transform(self) -> None:
+        samples = np.concatenate(self._waiting)
+        whole = len(samples) // self._length * self._length
+        self._waiting = [samples[whole:]]
+        frames = samples[:whole].T.reshape(samples.shape[1], -1, self._length) * self._taper
+        bins = np.fft.rfft(frames)[..., self._edges[0] : self._edges[-1]]
+        powers = np.add.reduceat(
+            np.square(np.abs(bins)), self._edges[:-1] - self._edges[0], axis=-1
+        )
+        self._powers = np.concatenate([self._powers, powers], axis=1)

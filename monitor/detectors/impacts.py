@@ -1,0 +1,275 @@
+"""Regular impacts, and the part that makes them. This needs no baseline."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from monitor.baselines.baseline import Marks
+from monitor.baselines.lines import NO_MARKS, REACH, line_marks, marked_at
+from monitor.baselines.sound import SoundBaseline
+from monitor.contract import Kind, Samples
+from monitor.detectors.advice import check_fault
+from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.impact_finder import (
+    FEWEST_TURNS,
+    FULL_TURNS,
+    ImpactFinder,
+    Range,
+    new_stretch,
+)
+from monitor.detectors.impact_words import describe
+from monitor.detectors.level_rise import unconfirmed_wait_s
+from monitor.detectors.measures import SoundMeasures
+from monitor.dsp.lines import ImpactThresholds
+from monitor.dsp.modulation import TOP_HZ, Modulation, Stretch
+from monitor.dsp.orders import parts_of
+from monitor.dsp.patterns import Pattern
+from monitor.dsp.spectrum import decibels
+from monitor.learning.model import Arrays
+
+_VERDICTS_PER_WAIT = 4
+_REST = 0.05
+"""After a stretch with nothing suspect, this share of `raise_s` is left out, to save work."""
+_STEADY_STRETCHES, _UNSTEADY_STRETCHES = 8, 30
+"""A name must hold in all but one of the first number, or else show in about the second."""
+_GROWN = 2
+"""A knock that was accepted counts again when it is this much deeper."""
+_MOST_SPEED_CHANGE = 1.2
+_SAME_LEVEL_DB = 6
+
+
+@dataclass(slots=True)
+class _Listening:
+    stretch: Stretch
+    rpm: Range | None
+    measured: bool
+    running: bool
+    room: Stretch | None = None
+    stands_for_s: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Verdict:
+    modulation: Modulation
+    found: Pattern | None
+    shaft_hz: float | None
+    """The measured speed."""
+    level_dbfs: float
+
+
+class Impacts(Detector[SoundMeasures]):
+    sensors = ("acoustic",)
+    causes = ("line", "knocking")
+    """The first has a part's name."""
+    thresholds = ImpactThresholds()
+    arrays = ("names", "grown")
+    baseline: SoundBaseline
+
+    @classmethod
+    def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
+        depth = "The depth of the strongest regular knocking, or 0. Damage begins at 0.6."
+        height = "How far a fault's envelope line stands above its floor."
+        growth = "How far a fault's envelope line has grown over the baseline."
+        return (
+            Measurement("impact_depth", depth, "Knocking", "", 2, metric="impact_depth_ratio"),
+            Measurement("lines_db", height, metric="fault_line_db", per="fault"),
+            Measurement("line_growth_db", growth, metric="fault_line_growth_db", per="fault"),
+        )
+
+    def reset(self) -> None:
+        self._listening: _Listening | None = None
+        self._latest: _Verdict | None = None
+        self._damaged: _Verdict | None = None
+        self._values: Values = {"lines_db": {}, "line_growth_db": {}}
+        self._fresh_s = self._rest_s = self._rested_s = 0.0
+        self._room_heard = False
+        self._names: deque[str | None] = deque(maxlen=_STEADY_STRETCHES)
+        self._grown = self._names.copy()
+
+    def measure(self, measures: SoundMeasures, conditions: Diagnosis) -> Values:
+        self._fresh_s = 0.0
+        if self._listening is None and self._rested_s + conditions.duration_s <= self._rest_s:
+            self._rested_s += conditions.duration_s
+            return self._values if conditions.running else {}
+        now = self._listen(measures, conditions)
+        due = now.stands_for_s >= self.config.alerts.raise_s / _VERDICTS_PER_WAIT
+        if now.stretch.turns >= (FEWEST_TURNS if due else FULL_TURNS):
+            self._conclude(now, measures)
+            suspect = self._damaged is self._latest or self._grown[-1]
+            stands_for_s = now.stands_for_s + (0 if suspect else self._rested_s)
+            self._listening, self._fresh_s = None, stands_for_s * now.running
+            self._rested_s, self._rest_s = 0.0, 0 if suspect else _REST * self.config.alerts.raise_s
+        return self._values if conditions.running else {}
+
+    def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
+        if not (self._latest and diagnosis.running):
+            return []
+        found, values, step_s = self._latest.found, diagnosis.values, self._fresh_s
+        steady = len(self._grown) == _STEADY_STRETCHES and _holds(self._grown)
+        confirms = "fault lines" if steady else None
+        if not step_s:
+            return [Symptom("line", False, None, step_s=0, confirms=confirms)]
+        # Noise hides impacts, and so does a stop. Only a baseline can tell those from a cure.
+        healthy = bool(values.get("calm")) and not steady
+        if not (found and (found.damage or steady)):
+            return [Symptom(it, False, healthy, step_s=step_s) for it in self.causes]
+        found = replace(found, damage=True)
+        # Fans and compressors beat as slowly as a cage.
+        fault = None if found.fault == "cage" and not self._room_heard else found.fault
+        wait_s = None if steady and fault else self._wait_s(fault)
+        text, position = describe(found), found.position
+        if steady:
+            growth_db = values["line_growth_db"][self._grown[-1]]
+            text += f"; its line has grown {growth_db:.0f} dB over the baseline"
+        return [
+            Symptom("line", bool(fault), False, 3, fault, position, text, wait_s, step_s, confirms),
+            Symptom("knocking", not fault, False, 2, None, position, text, wait_s, step_s),
+        ]
+
+    def recognises(self, measures: SoundMeasures) -> bool:
+        latest = self._latest
+        if not (latest and latest.found and latest.found.fault not in (None, "cage")):
+            return False
+        return abs(measures.window.level_dbfs - latest.level_dbfs) < _SAME_LEVEL_DB
+
+    def marks(self, measures: SoundMeasures) -> Marks:
+        if (latest := self._latest) is None:
+            return {"depths": NO_MARKS}
+        depths = np.sqrt(latest.modulation.power[:-1])
+        return {"depths": line_marks(latest.modulation, depths, latest.shaft_hz)}
+
+    def accepted_marks(self) -> Marks:
+        if (it := self._damaged) is None:
+            return {}
+        return {"accepted": line_marks(it.modulation, it.modulation.excess, it.shaft_hz)}
+
+    def ended(self, cause: str) -> None:
+        self._damaged = None
+
+    def advice(self, cause: str, fault: str | None) -> str:
+        if fault:
+            return check_fault(fault)
+        return (
+            "Find what knocks, and check `rpm` and `bearing`. "
+            "If the machine knocks by design, run `baseline accept`."
+        )
+
+    def export(self) -> Arrays:
+        lists = {"names": self._names, "grown": self._grown}
+        return {key: np.array([it or "" for it in names], str) for key, names in lists.items()}
+
+    def restore(self, arrays: Arrays) -> None:
+        self._names.extend(it or None for it in arrays["names"].tolist())
+        self._grown.extend(it or None for it in arrays["grown"].tolist())
+
+    def picture(self, rpm: float | None) -> tuple[Samples, dict[str, float]]:
+        """The envelope spectrum over its floor in steps of 1 Hz, and where each line is due."""
+        heights_db = self._latest.modulation.outline_db if self._latest else np.zeros(TOP_HZ, "f4")
+        found = self._latest and self._latest.found
+        named = found.parts[0] if found and found.damage and found.parts else None
+        shaft_hz = found.shaft_hz if found and named else rpm and rpm / 60
+        lines_hz = {}
+        for part in self._finder.parts if shaft_hz else ():
+            own = part.position == (named or self._finder.parts[0]).position
+            due_hz = found.knock.rate_hz if found and part == named else part.low * (shaft_hz or 0)
+            lines_hz[part.fault if own else f"{part.fault} ({part.position})"] = due_hz
+        return heights_db, lines_hz
+
+    def _wait_s(self, fault: str | None) -> float | None:
+        """A microphone in the air also hears neighbours, whose beat may stray onto a line."""
+        assert self.config.acoustic
+        if self._room_heard or self.config.acoustic.pickup == "contact":
+            return None
+        long_s = unconfirmed_wait_s(self.config)
+        if fault is None:
+            return long_s
+        if _holds(self._names):
+            return None
+        return max(min(long_s, _UNSTEADY_STRETCHES * self._fresh_s), self.config.alerts.raise_s)
+
+    @cached_property
+    def _finder(self) -> ImpactFinder:
+        return ImpactFinder(
+            parts_of(self.config.bearing), self.config.other_orders, self.thresholds
+        )
+
+    def _listen(self, measures: SoundMeasures, conditions: Diagnosis) -> _Listening:
+        """A stretch holds one way of running. It goes on in a stop, which may be none."""
+        assert self.config.acoustic
+        now, rpm, measured = self._listening, self.config.rpm, measures.measured_rpm
+        if measured:
+            rpm = measured, measured
+        elif conditions.running and conditions.rpm is None and self.config.nameplate_rpm:
+            rpm = None  # a drive whose speed is lost may run at any
+        if now and now.rpm and rpm and measured:
+            now.rpm = min(now.rpm[0], rpm[0]), max(now.rpm[1], rpm[1])
+            now = now if now.rpm[1] < _MOST_SPEED_CHANGE * now.rpm[0] else None
+        if not now or (now.running, now.measured) != (conditions.running, bool(measured)):
+            stretch = new_stretch(rpm, self._finder.parts)
+            now = self._listening = _Listening(stretch, rpm, bool(measured), conditions.running)
+        now.stands_for_s += conditions.duration_s
+        now.stretch.add(measures.window, measures.spectrum, self.config.acoustic.hop_s)
+        if measures.room and measures.room.spectrum is not None:
+            now.room = now.room or Stretch(now.stretch.shaft_hz)
+            now.room.add(measures.window, measures.room.spectrum, self.config.acoustic.hop_s)
+        return now
+
+    def _conclude(self, now: _Listening, measures: SoundMeasures) -> None:
+        modulation, accepted = now.stretch.modulation(), self.baseline.ceilings.get("accepted")
+        shaft_hz = sum(now.rpm) / 120 if now.rpm and now.measured else None
+        if accepted is not None:
+            accepted = _GROWN * marked_at(accepted, modulation.frequencies_hz, shaft_hz)
+        found = self._finder.find(modulation, now.rpm, measured=now.measured, accepted=accepted)
+        self._room_heard = bool(now.room and measures.room)
+        if found and found.damage and now.room and measures.room:
+            reach = measures.room.reach(measures.window.full_scale_pa)
+            if reach * _beat(now.room.modulation(), found) >= _beat(modulation, found):
+                found = None  # it is a neighbour's
+        self._latest = _Verdict(modulation, found, shaft_hz, measures.window.level_dbfs)
+        self._names.append(found.fault if found else None)
+        self._damaged = self._latest if found and found.damage else self._damaged
+        nameplate = now.rpm and now.rpm[0] == now.rpm[1] and now.rpm[0] / 60
+        self._values = self._lines(modulation, shaft_hz or nameplate, shaft_hz)
+        likely = found.parts[0].fault if found and found.parts else None
+        grown = self._values["line_growth_db"].get(likely, 0) >= self.thresholds.grown_db
+        # Healthy lines may be deeper at a speed that the baseline has not heard.
+        learned = self.baseline.at_speed(measures.measured_rpm)
+        self._grown.append(likely if grown and learned and not learned.added else None)
+        self._values["impact_depth"] = found.knock.depth if found else 0.0
+
+    def _lines(
+        self, heard: Modulation, shaft_hz: float | None, measured_hz: float | None
+    ) -> Values:
+        heights_db: dict[str, float] = {}
+        growth_db: dict[str, float] = {}
+        healthy = self.baseline.ceilings.get("depths") if self.baseline.ready else None
+        for part in self._finder.parts if shaft_hz else ():
+            due_hz = np.multiply([part.low, part.high], shaft_hz or 0)
+            low, high = heard.bins(due_hz * [1 - REACH, 1 + REACH])
+            if low == high:
+                continue
+            fault, near = part.fault, np.s_[:-1, low:high]
+            height_db = float(decibels(heard.heights[near].max()))
+            heights_db[fault] = max(height_db, heights_db.get(fault, 0))
+            if healthy is not None and (usual := marked_at(healthy, due_hz, measured_hz)).any():
+                usual = np.where(usual.any(axis=1), usual.max(axis=1), np.inf)
+                grown_db = float(decibels((heard.power[near].max(axis=1) / usual**2).max()))
+                growth_db[fault] = max(grown_db, growth_db.get(fault, grown_db))
+        return {"lines_db": heights_db, "line_growth_db": growth_db}
+
+
+def _holds(names: deque[str | None]) -> bool:
+    return bool(names[-1]) and names.count(names[-1]) >= min(len(names), _STEADY_STRETCHES - 1)
+
+
+def _beat(modulation: Modulation, found: Pattern) -> float:
+    """The power that comes and goes with the knock."""
+    band, low, high = (
+        found.knock.band,
+        *modulation.bins(found.knock.rate_hz * np.array([0.99, 1.01])),
+    )
+    return float(
+        np.sqrt(modulation.power[band, low : high + 1].max()) * modulation.band_powers[band]
+    )

@@ -1,0 +1,1 @@
+"""Judging one recording, with no baseline and no model."""

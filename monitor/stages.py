@@ -1,0 +1,3 @@
+"""How bad it is, by number."""
+
+STAGE_WORDS = ("none", "watch", "plan", "repair", "urgent")

@@ -32,6 +32,13 @@ def rows(data: Path) -> Iterator[Row]:
         costs = [cost("backtest", "--config", sound.with_suffix(".toml")) for sound in sounds]
         yield both("`backtest` of the same, all analysis on", *costs, flat)
 
+        machine = "--rpm", 1810, "--bearing", 6004
+        costs = [
+            cost("inspect", it, *machine)
+            for it in (load.write_sound(data, folder / "10.wav", 10), *sounds)
+        ]
+        yield both("`inspect`, 10 s, a minute and an hour", costs[0], "; ".join(costs[1:]), flat)
+
         sets = [_repeated(data / "bearing-sound", folder / f"x{n}", n) for n in (2, 20)]
         costs = [cost("train", "acoustic", each, "--out", "m.npz") for each in sets]
         yield both("`train acoustic`, 10 and 100 minutes", *costs, "under 30 s; linear")

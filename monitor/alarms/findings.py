@@ -42,6 +42,7 @@ class Finding:
     top_rpm: float | None = None
     """The speeds at which it showed. Looking healthy at others proves nothing."""
     healthy_s: float = 0.0
+    lull_s: float = 0.0
     longest_lull_s: float = 0.0
     """The longest that it has looked healthy, and then shown again."""
     progress: float = 0.0
@@ -138,10 +139,7 @@ class Findings:
         ]
 
     def _shows(self, finding: Finding, diagnosis: Diagnosis, symptom: Symptom) -> None:
-        finding.longest_lull_s = min(
-            max(finding.longest_lull_s, finding.healthy_s), _LONGEST_LULL_S
-        )
-        finding.healthy_s = 0.0
+        _set_back(finding, diagnosis.duration_s)
         if rpm := diagnosis.rpm:
             finding.usual_rpm = 0.99 * (finding.usual_rpm or rpm) + 0.01 * rpm
             finding.top_rpm = max(finding.top_rpm or rpm, rpm)
@@ -158,14 +156,13 @@ class Findings:
             self._persist(finding, symptom.size >= finding.announced_size + 1, diagnosis.duration_s)
 
     def _lacks(self, key: Key, finding: Finding, diagnosis: Diagnosis, symptom: Symptom) -> None:
-        step_s, counts = (
-            diagnosis.duration_s,
-            diagnosis.proves and _same_speed(finding, diagnosis.rpm),
-        )
+        step_s = diagnosis.duration_s
+        counts = diagnosis.proves and _same_speed(finding, diagnosis.rpm)
         if symptom.healthy and counts:
             finding.healthy_s += step_s
+            finding.lull_s = max(finding.lull_s, finding.healthy_s)
         elif symptom.healthy is False:
-            finding.healthy_s = max(finding.healthy_s - step_s * AGREEMENT / (1 - AGREEMENT), 0)
+            _set_back(finding, step_s, recurs=False)
         if finding.raised:
             # A fault that comes and goes with the load must not end in each of its lulls.
             needed_s = max(self._config.clear_s, 2 * finding.longest_lull_s, FEWEST * step_s)
@@ -191,6 +188,14 @@ class Findings:
         )
         finding.persistence.add(shows, step_s, 2 * wait_s)
         finding.progress = float(finding.persistence.shown_s) / wait_s + 1e-4
+
+
+def _set_back(finding: Finding, step_s: float, *, recurs: bool = True) -> None:
+    """A bang costs a little of the healthy time. Only what undoes all of it was a recurrence."""
+    finding.healthy_s = max(finding.healthy_s - step_s * AGREEMENT / (1 - AGREEMENT), 0)
+    if not finding.healthy_s:
+        lull_s, finding.lull_s = finding.lull_s * recurs, 0.0
+        finding.longest_lull_s = min(max(finding.longest_lull_s, lull_s), _LONGEST_LULL_S)
 
 
 def _rank(findings: Mapping[Key, Finding]) -> tuple[bool, bool]:

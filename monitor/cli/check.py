@@ -34,7 +34,7 @@ async def _check_all(config: "Config", out: Path) -> int:
     from monitor.cli.check_lines import CheckResult, source_lines
     from monitor.cli.trial import try_source
     from monitor.daemon.models import load_models
-    from monitor.detectors.impact_words import too_slow
+    from monitor.detectors.impact_words import out_of_reach
     from monitor.dsp.orders import parts_of
     from monitor.outputs.mqtt.connection import probe
 
@@ -65,8 +65,8 @@ async def _check_all(config: "Config", out: Path) -> int:
         for line in await task:
             show(line)
     for name, asset in config.assets.items():
-        if asset.acoustic and (slow := too_slow(asset.rpm, parts_of(asset.bearing))):
-            show(CheckResult("warn", f"{name}: {slow} A rise in level is still judged."))
+        if asset.acoustic and (limit := out_of_reach(asset.rpm, parts_of(asset.bearing))):
+            show(CheckResult("warn", f"{name}: {limit} A rise in level is still judged."))
     for source in sorted(config.sources.keys() - config.used_sources()):
         show(CheckResult("warn", f"source {source}: no asset uses it, so it is not opened"))
     if config.mqtt is None:

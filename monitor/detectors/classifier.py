@@ -85,7 +85,8 @@ class Classifier(Detector[_Measures]):
         if values.get("masked"):
             return [Symptom(cause, False, None) for cause in self.causes]
         # Loudness is the only measure of growth when a fault came before any baseline.
-        size = values["level_dbfs"] / 10 if calm is None and "level_dbfs" in values else None
+        unlearned = "level_dbfs" in values and not self.baseline.ready
+        size = values["level_dbfs"] / 10 if unlearned else None
         if (label := values["label"]) == HEALTHY:
             healthy = calm is not False
             return [

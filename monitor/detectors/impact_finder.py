@@ -8,7 +8,7 @@ from monitor.contract import Samples
 from monitor.detectors.impact_words import SLOWEST_RPM
 from monitor.dsp.lines import ImpactThresholds, Lines
 from monitor.dsp.modulation import Modulation, Stretch
-from monitor.dsp.orders import Part
+from monitor.dsp.orders import Part, shaft_ratios
 from monitor.dsp.patterns import Pattern, strongest_pattern
 
 FULL_TURNS, FEWEST_TURNS = 128, 20
@@ -19,7 +19,7 @@ Range = tuple[float, float]
 
 
 def new_stretch(rpm: Range | None, parts: Sequence[Part]) -> Stretch:
-    ratios = [it.spacing for it in parts if it.fault == "outer_race"] or [1]
+    ratios = shaft_ratios(parts)
     middle_rpm = math.sqrt(rpm[0] * rpm[1] * min(ratios) * max(ratios)) if rpm else _USUAL_RPM
     return Stretch(max(middle_rpm, SLOWEST_RPM / 2) / 60)
 
@@ -39,7 +39,7 @@ class ImpactFinder:
         accepted: Samples | None = None,
     ) -> Pattern | None:
         # Each further shaft has harmonics of its own.
-        shafts = {it.spacing for it in self.parts if it.fault == "outer_race"} - {1}
+        shafts = shaft_ratios(self.parts) - {1}
         return strongest_pattern(
             Lines(modulation, self.thresholds, accepted),
             rpm and (rpm[0] / 60, rpm[1] / 60),

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from monitor.dsp.orders import Part
+from monitor.dsp.modulation import TOP_HZ
+from monitor.dsp.orders import Part, shaft_ratios
 from monitor.dsp.patterns import Pattern
 
 SLOWEST_RPM = 60
@@ -35,9 +36,18 @@ def _part_words(part: Part) -> str:
     return f"{what} of {part.position}" if part.position else what
 
 
-def too_slow(rpm: tuple[float, float] | None, parts: Sequence[Part]) -> str | None:
-    """A sentence, if a bearing turns too slowly for its impacts to be found."""
-    ratio = min((it.spacing for it in parts if it.fault == "outer_race"), default=1)
-    if rpm is None or (slowest := rpm[0] * ratio) >= SLOWEST_RPM:
+def out_of_reach(rpm: tuple[float, float] | None, parts: Sequence[Part]) -> str | None:
+    """A sentence, if a bearing turns too slowly or too fast for its impacts to be found."""
+    if rpm is None:
         return None
-    return f"{slowest:.0f} rpm is too slow to name a fault, which needs {SLOWEST_RPM} rpm or more."
+    slowest = rpm[0] * min(shaft_ratios(parts))
+    if slowest < SLOWEST_RPM:
+        return (
+            f"{slowest:.0f} rpm is too slow to name a fault, which needs {SLOWEST_RPM} rpm or more."
+        )
+    fastest = 60 * TOP_HZ / max((it.high for it in parts), default=1)
+    if rpm[1] > fastest:
+        return (
+            f"{rpm[1]:.0f} rpm is too fast to find every fault, which needs {fastest:.0f} or less."
+        )
+    return None

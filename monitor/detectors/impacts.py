@@ -112,7 +112,7 @@ class Impacts(Detector[SoundMeasures]):
         if not step_s:
             return [Symptom("line", False, None, step_s=0, confirms=confirms)]
         # Noise hides impacts, and so does a stop. Only a baseline can tell those from a cure.
-        healthy = bool(values.get("calm")) and not steady
+        healthy = values.get("calm") if self.baseline.ready else False
         if not (found and (found.damage or steady)):
             return [Symptom(it, False, healthy, step_s=step_s) for it in self.causes]
         found = replace(found, damage=True)

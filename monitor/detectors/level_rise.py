@@ -20,7 +20,7 @@ from monitor.learning.model import Arrays
 @dataclass(frozen=True, slots=True)
 class RiseThresholds:
     calm_db: float = 3
-    """Under this rise in every band, the sound is healthy."""
+    """Only under this rise in every band does the sound help to end a finding."""
     watch_db: float = 5
     """Stage 1. Under a gain and a tilt that wander by 2 dB each, healthy machines stay below it."""
     plan_db: float = 6
@@ -200,10 +200,9 @@ class LevelRise(Detector[SoundMeasures]):
         learns = conditions.may_learn and sound and not masked and baseline.lacks(rpm, own_db)
         if learns and baseline.learn_more(measures.levels_db, rpm, self._lasting_db):
             self.notices.append(f"It has run at a new speed, {rpm:.0f} rpm, which is now learned.")
-        values = {
-            "masked": masked,
-            "calm": None if masked else bool(self._now_db.max() < limits.calm_db),
-        }
+        most_db = self._now_db.max()
+        unclear = masked or limits.calm_db <= most_db < limits.plan_db
+        values = {"masked": masked, "calm": None if unclear else bool(most_db < limits.calm_db)}
         if self._sudden.shown_s >= sudden_s:
             return values | {"rise_db": max(self._total_db, float(self._lasting_db.max()))}
         return values

@@ -52,6 +52,11 @@ def parts_of(bearings: Sequence[Bearing]) -> list[Part]:
     return parts
 
 
+def shaft_ratios(parts: Sequence[Part]) -> set[float]:
+    """The speed of each bearing's shaft over the asset's."""
+    return {it.spacing for it in parts if it.fault == "outer_race"} or {1}
+
+
 def _orders(bearing: Bearing) -> dict[str, tuple[float, float]]:
     found: dict[str, float | None]
     if bearing.bpfo:

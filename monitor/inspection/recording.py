@@ -20,7 +20,7 @@ from monitor.detectors.impact_finder import (
     Range,
     new_stretch,
 )
-from monitor.detectors.impact_words import describe, too_slow
+from monitor.detectors.impact_words import describe, out_of_reach
 from monitor.detectors.impacts import Impacts
 from monitor.dsp.modulation import Modulation
 from monitor.dsp.orders import Part, parts_of
@@ -145,7 +145,12 @@ def judge(
     damage = shown >= _LEAST_SHARE * total
     excerpt = deepest[kind if damage else None]
     heard_s = len(excerpt.windows)
-    if rpm and not damage and heard_s * rpm[1] / 60 < _FEWEST_TURNS and not too_slow(rpm, parts):
+    if (
+        rpm
+        and not damage
+        and heard_s * rpm[1] / 60 < _FEWEST_TURNS
+        and not out_of_reach(rpm, parts)
+    ):
         needed_s = 60 * 3 * FEWEST_TURNS / rpm[0]
         raise InputError(
             f"{name}: too short for {rpm[1]:.0f} rpm. Record {needed_s:.0f} s or more."
@@ -157,7 +162,7 @@ def judge(
         sentences.append(f"Signs of damage show in {shown} of its {total} stretches.")
     if named[1:] and damage:
         sentences.append(f"They fit {' and '.join(named).replace('_', ' ')} by turns.")
-    sentences += filter(None, [too_slow(rpm, parts), None if damage else _NOT_RULED_OUT])
+    sentences += filter(None, [out_of_reach(rpm, parts), None if damage else _NOT_RULED_OUT])
     if max(it.clipped for it in excerpt.windows) > CLIPPED_SHARE:
         sentences.append("The recording clips, which makes knocking seem shallower.")
     given_rpm = rpm[0] if rpm and rpm[0] == rpm[1] else None

@@ -114,7 +114,7 @@ class Collector:
         for asset, entry in overview.assets.items():
             for name, labels, value in _asset_samples(entry):
                 yield name, {"asset": asset, **labels}, value
-            for kind in ("machine", "worsening", "sensor", "notice"):
+            for kind in ("machine", "worsening", "sensor", "storage", "notice"):
                 yield (
                     "alerts_total",
                     {"asset": asset, "kind": kind},

@@ -143,3 +143,10 @@ def test_slow_wear_is_not_absorbed_by_a_series_of_new_speeds():
     for step in range(1, 10):
         at_speed(bench, round(1800 * 0.9**step), 40, rise_db=2 * step)
     assert bench.status.state in ("warning", "alarm")
+
+
+def test_a_bang_now_and_then_does_not_keep_a_finding_alive():
+    bench = learned().hear(louder(sound(40), 9))
+    for _ in range(8):
+        bench.hear(sound(9)).hear(10 * sound(1))
+    assert bench.told() == [("warning", None), ("ok", None)]

@@ -5,6 +5,8 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 
 from monitor.errors import InputError
 from monitor.inspection.recording import inspect
@@ -52,6 +54,7 @@ def test_a_shaft_at_60_rpm_is_judged_by_listening_longer(judged, fault):
     with pytest.raises(InputError, match="Record 60 s or more"):
         judged(sound(5, rpm=60), rpm=60, bearing="6205")
     assert "too slow" in judged(sound(5, rpm=30), rpm=30, bearing="6205").reason
+    assert "too fast" in judged(sound(2), rpm=20_000, bearing="6205").reason
 
 
 @pytest.mark.parametrize(
@@ -118,3 +121,21 @@ def test_ten_minutes_take_no_more_memory_than_one(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+@given(
+    st.none() | st.floats(1, 200_000) | st.tuples(st.floats(1, 3000), st.floats(3000, 200_000)),
+    st.sampled_from([(), "6205", {"elements": 3}, {"elements": 200, "ratio": 0.01}]),
+    st.sampled_from([4000, 8000, 44_100]),
+    st.integers(1, 4),
+)
+def test_any_machine_gives_a_verdict_or_says_why_not(
+    tmp_path_factory, rpm, bearing, rate_hz, length_s
+):
+    path = tmp_path_factory.mktemp("sound") / "a.wav"
+    soundfile.write(path, np.resize(sound(10, fault="inner_race"), length_s * rate_hz), rate_hz)
+    try:
+        said = inspect(path, rpm=rpm, bearing=bearing).reason
+    except InputError as error:
+        said = str(error)
+    assert said.endswith(".")

@@ -31,7 +31,11 @@ def read_temperatures(path: Path, unit: Unit | None) -> Frame:
         if len(rows) * chunk.size > MAX_PIXELS:
             raise InputError(f"{path}: has over {MAX_PIXELS // 10**6} million temperatures.")
     stated = (it for it, text in _STATED.items() if re.search(text, table.heading, re.IGNORECASE))
-    return from_degrees(path, np.concatenate(rows), unit or next(stated, None))
+    values = np.concatenate(rows)
+    # Some tools number the columns and the rows.
+    values = values[int(len(values) > 2 and (np.diff(values[0, 1:]) == 1).all()) :]
+    values = values[:, int(len(values) > 2 and (np.diff(values[:, 0]) == 1).all()) :]
+    return from_degrees(path, values, unit or next(stated, None))
 
 
 def from_degrees(path: Path, values: NDArray[Any], unit: Unit | None, offset_s: float = 0) -> Frame:

@@ -2,16 +2,17 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from monitor.baselines.baseline import Marks
-from monitor.baselines.lines import NO_MARKS, REACH, line_marks, marked_at
+from monitor.baselines.lines import NO_MARKS, line_marks, marked_at
 from monitor.baselines.sound import SoundBaseline
 from monitor.contract import Kind, Samples
 from monitor.detectors.advice import check_fault
 from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.fault_lines import ByFault, heights_and_growth_db, places_hz
 from monitor.detectors.impact_finder import (
     FEWEST_TURNS,
     FULL_TURNS,
@@ -22,11 +23,10 @@ from monitor.detectors.impact_finder import (
 from monitor.detectors.impact_words import describe
 from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import SoundMeasures
-from monitor.dsp.lines import ImpactThresholds
+from monitor.dsp.lines import ImpactThresholds, Knock
 from monitor.dsp.modulation import TOP_HZ, Modulation, Stretch
 from monitor.dsp.orders import parts_of
 from monitor.dsp.patterns import Pattern
-from monitor.dsp.spectrum import decibels
 from monitor.learning.model import Arrays
 
 _VERDICTS_PER_WAIT = 4
@@ -34,9 +34,10 @@ _REST = 0.05
 """After a stretch with nothing suspect, this share of `raise_s` is left out, to save work."""
 _STEADY_STRETCHES, _UNSTEADY_STRETCHES = 8, 30
 """A name must hold in all but one of the first number, or else show in about the second."""
-_GROWN = 2
+_ACCEPTED_MARGIN = 2
 """A knock that was accepted counts again when it is this much deeper."""
 _MOST_SPEED_CHANGE = 1.2
+"""A stretch begins anew beyond this ratio, which is more than a sweep can be followed."""
 _SAME_LEVEL_DB = 6
 
 
@@ -119,13 +120,16 @@ class Impacts(Detector[SoundMeasures]):
         # Fans and compressors beat as slowly as a cage.
         fault = None if found.fault == "cage" and not self._room_heard else found.fault
         wait_s = None if steady and fault else self._wait_s(fault)
-        text, position = describe(found), found.position
+        text = describe(found)
         if steady:
             growth_db = values["line_growth_db"][self._grown[-1]]
             text += f"; its line has grown {growth_db:.0f} dB over the baseline"
+        symptom = partial(
+            Symptom, healthy=False, position=found.position, detail=text, step_s=step_s
+        )
         return [
-            Symptom("line", bool(fault), False, 3, fault, position, text, wait_s, step_s, confirms),
-            Symptom("knocking", not fault, False, 2, None, position, text, wait_s, step_s),
+            symptom("line", bool(fault), stage=3, fault=fault, wait_s=wait_s, confirms=confirms),
+            symptom("knocking", not fault, wait_s=wait_s),
         ]
 
     def recognises(self, measures: SoundMeasures) -> bool:
@@ -166,16 +170,9 @@ class Impacts(Detector[SoundMeasures]):
 
     def picture(self, rpm: float | None) -> tuple[Samples, dict[str, float]]:
         """The envelope spectrum over its floor in steps of 1 Hz, and where each line is due."""
-        heights_db = self._latest.modulation.outline_db if self._latest else np.zeros(TOP_HZ, "f4")
-        found = self._latest and self._latest.found
-        named = found.parts[0] if found and found.damage and found.parts else None
-        shaft_hz = found.shaft_hz if found and named else rpm and rpm / 60
-        lines_hz = {}
-        for part in self._finder.parts if shaft_hz else ():
-            own = part.position == (named or self._finder.parts[0]).position
-            due_hz = found.knock.rate_hz if found and part == named else part.low * (shaft_hz or 0)
-            lines_hz[part.fault if own else f"{part.fault} ({part.position})"] = due_hz
-        return heights_db, lines_hz
+        if (latest := self._latest) is None:
+            return np.zeros(TOP_HZ, np.float32), places_hz(self._finder.parts, rpm, None)
+        return latest.modulation.outline_db, places_hz(self._finder.parts, rpm, latest.found)
 
     def _wait_s(self, fault: str | None) -> float | None:
         """A microphone in the air also hears neighbours, whose beat may stray onto a line."""
@@ -220,56 +217,41 @@ class Impacts(Detector[SoundMeasures]):
         modulation, accepted = now.stretch.modulation(), self.baseline.ceilings.get("accepted")
         shaft_hz = sum(now.rpm) / 120 if now.rpm and now.measured else None
         if accepted is not None:
-            accepted = _GROWN * marked_at(accepted, modulation.frequencies_hz, shaft_hz)
+            accepted = _ACCEPTED_MARGIN * marked_at(accepted, modulation.frequencies_hz, shaft_hz)
         found = self._finder.find(modulation, now.rpm, measured=now.measured, accepted=accepted)
-        self._room_heard = bool(now.room and measures.room)
-        if found and found.damage and now.room and measures.room:
-            reach = measures.room.reach(measures.window.full_scale_pa)
-            if reach * _beat(now.room.modulation(), found) >= _beat(modulation, found):
-                found = None  # it is a neighbour's
-        self._latest = _Verdict(modulation, found, shaft_hz, measures.window.level_dbfs)
-        self._names.append(found.fault if found else None)
-        self._damaged = self._latest if found and found.damage else self._damaged
-        nameplate = now.rpm and now.rpm[0] == now.rpm[1] and now.rpm[0] / 60
-        self._values = self._lines(modulation, shaft_hz or nameplate, shaft_hz)
-        likely = found.parts[0].fault if found and found.parts else None
-        grown = self._values["line_growth_db"].get(likely, 0) >= self.thresholds.grown_db
+        heights_db, growth_db = self._lines(modulation, now)
+        likely = found.parts[0].fault if found and found.parts else ""
         # Healthy lines may be deeper at a speed that the baseline has not heard.
         learned = self.baseline.at_speed(measures.measured_rpm)
-        self._grown.append(likely if grown and learned and not learned.added else None)
-        self._values["impact_depth"] = found.knock.depth if found else 0.0
+        grown = (
+            learned and not learned.added and growth_db.get(likely, 0) >= self.thresholds.grown_db
+        )
+        self._room_heard = bool(now.room and measures.room)
+        if found and (found.damage or grown) and now.room and measures.room:
+            reach = measures.room.reach(measures.window.full_scale_pa)
+            if reach * _beat(now.room.modulation(), found.knock) >= _beat(modulation, found.knock):
+                found = None  # it is a neighbour's
+        self._latest = _Verdict(modulation, found, shaft_hz, measures.window.level_dbfs)
+        self._damaged = self._latest if found and found.damage else self._damaged
+        self._names.append(found.fault if found else None)
+        self._grown.append(likely if found and grown else None)
+        depth = found.knock.depth if found else 0.0
+        self._values = {"impact_depth": depth, "lines_db": heights_db, "line_growth_db": growth_db}
 
-    def _lines(
-        self, heard: Modulation, shaft_hz: float | None, measured_hz: float | None
-    ) -> Values:
-        heights_db: dict[str, float] = {}
-        growth_db: dict[str, float] = {}
+    def _lines(self, heard: Modulation, now: _Listening) -> tuple[ByFault, ByFault]:
+        if not (now.rpm and (now.measured or now.rpm[0] == now.rpm[1])):
+            return {}, {}
         healthy = self.baseline.ceilings.get("depths") if self.baseline.ready else None
-        for part in self._finder.parts if shaft_hz else ():
-            due_hz = np.multiply([part.low, part.high], shaft_hz or 0)
-            low, high = heard.bins(due_hz * [1 - REACH, 1 + REACH])
-            if low == high:
-                continue
-            fault, near = part.fault, np.s_[:-1, low:high]
-            height_db = float(decibels(heard.heights[near].max()))
-            heights_db[fault] = max(height_db, heights_db.get(fault, 0))
-            if healthy is not None and (usual := marked_at(healthy, due_hz, measured_hz)).any():
-                usual = np.where(usual.any(axis=1), usual.max(axis=1), np.inf)
-                grown_db = float(decibels((heard.power[near].max(axis=1) / usual**2).max()))
-                growth_db[fault] = max(grown_db, growth_db.get(fault, grown_db))
-        return {"lines_db": heights_db, "line_growth_db": growth_db}
+        shaft_hz = sum(now.rpm) / 120
+        return heights_and_growth_db(heard, self._finder.parts, shaft_hz, healthy, now.measured)
 
 
 def _holds(names: deque[str | None]) -> bool:
     return bool(names[-1]) and names.count(names[-1]) >= min(len(names), _STEADY_STRETCHES - 1)
 
 
-def _beat(modulation: Modulation, found: Pattern) -> float:
+def _beat(modulation: Modulation, knock: Knock) -> float:
     """The power that comes and goes with the knock."""
-    band, low, high = (
-        found.knock.band,
-        *modulation.bins(found.knock.rate_hz * np.array([0.99, 1.01])),
-    )
-    return float(
-        np.sqrt(modulation.power[band, low : high + 1].max()) * modulation.band_powers[band]
-    )
+    low, high = modulation.bins(knock.rate_hz * np.array([0.99, 1.01]))
+    depth = np.sqrt(modulation.power[knock.band, low : high + 1].max())
+    return float(depth * modulation.band_powers[knock.band])

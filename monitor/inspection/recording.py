@@ -1,5 +1,6 @@
 """One recording's verdict, by the daemon's own impacts detector."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,6 @@ from monitor.config.assets import speed_range
 from monitor.config.bearings import Bearings
 from monitor.detectors.advice import check_fault
 from monitor.detectors.impact_finder import (
-    FEWEST_TURNS,
     FULL_TURNS,
     ImpactFinder,
     Range,
@@ -31,7 +31,8 @@ from monitor.records import Window
 
 _LEAST_SHARE = 0.25
 """Damage must show in this share of the recording, as a load that comes and goes allows."""
-_FEWEST_TURNS = FEWEST_TURNS / 2
+_FEWEST_TURNS, _ADVISED_TURNS = 10, 60
+_UNNAMED = "unnamed"
 _NOT_RULED_OUT = (
     "This does not rule out a damaged ball, poor lubrication or early wear, which raise the level "
     "without regular knocking, nor a fault that louder noise hides."
@@ -124,36 +125,19 @@ def _excerpt(windows: list[Window], finder: ImpactFinder, rpm: Range | None) -> 
 def judge(
     every: Iterable[Excerpt], parts: Sequence[Part], rpm: Range | None, name: str
 ) -> Inspection:
-    """Only the deepest excerpt of each kind is kept, so that length costs no memory."""
-    counts: dict[str | None, int] = {}
-    deepest: dict[str | None, Excerpt] = {}
-    for it in every:
-        # Fans and compressors beat as slowly as a cage, and so does a damaged ball.
-        fault = it.found and it.found.fault != "cage" and it.found.fault
-        kind = (fault or "unnamed") if it.found and it.found.damage else None
-        counts[kind] = counts.get(kind, 0) + 1
-        deepest[kind] = max(deepest.get(kind, it), it, key=_depth)
-    total, damaged = sum(counts.values()), {key: it for key, it in counts.items() if key}
-    shown = sum(damaged.values())
-    # A name outweighs the stretches that are only too close to call, and needs to have no rival.
-    named = sorted((it for it in damaged if it != "unnamed"), key=damaged.__getitem__)[::-1]
-    clear = named and damaged[named[0]] >= max(
-        _LEAST_SHARE * total, 2 * sum(map(damaged.__getitem__, named[1:]))
-    )
-    fault = named[0] if clear else None
-    kind = fault or max(damaged, key=damaged.__getitem__, default=None)
+    counts, deepest = _tally(every)
+    total, shown = counts.total(), counts.total() - counts[None]
     damage = shown >= _LEAST_SHARE * total
-    excerpt = deepest[kind if damage else None]
-    heard_s = len(excerpt.windows)
-    if (
-        rpm
-        and not damage
-        and heard_s * rpm[1] / 60 < _FEWEST_TURNS
-        and not out_of_reach(rpm, parts)
-    ):
-        needed_s = 60 * 3 * FEWEST_TURNS / rpm[0]
+    kinds = [kind for kind, _ in counts.most_common() if kind]
+    named = [kind for kind in kinds if kind != _UNNAMED]
+    # A name outweighs the stretches that are only too close to call, but must have no rival.
+    needed = max(_LEAST_SHARE * total, 2 * sum(counts[it] for it in named[1:]))
+    fault = named[0] if named and counts[named[0]] >= needed else None
+    excerpt, limit = deepest[(fault or kinds[0]) if damage else None], out_of_reach(rpm, parts)
+    if rpm and not (damage or limit) and len(excerpt.windows) * rpm[1] / 60 < _FEWEST_TURNS:
         raise InputError(
-            f"{name}: too short for {rpm[1]:.0f} rpm. Record {needed_s:.0f} s or more."
+            f"{name}: too short for {rpm[1]:.0f} rpm. "
+            f"Record {60 * _ADVISED_TURNS / rpm[0]:.0f} s or more."
         )
     found = excerpt.found
     text = describe(found) if found else "no regular knocking was found"
@@ -162,7 +146,7 @@ def judge(
         sentences.append(f"Signs of damage show in {shown} of its {total} stretches.")
     if named[1:] and damage:
         sentences.append(f"They fit {' and '.join(named).replace('_', ' ')} by turns.")
-    sentences += filter(None, [out_of_reach(rpm, parts), None if damage else _NOT_RULED_OUT])
+    sentences += filter(None, [limit, None if damage else _NOT_RULED_OUT])
     if max(it.clipped for it in excerpt.windows) > CLIPPED_SHARE:
         sentences.append("The recording clips, which makes knocking seem shallower.")
     given_rpm = rpm[0] if rpm and rpm[0] == rpm[1] else None
@@ -177,6 +161,20 @@ def judge(
         excerpt,
         parts,
     )
+
+
+def _tally(every: Iterable[Excerpt]) -> tuple[Counter[str | None], dict[str | None, Excerpt]]:
+    """By the kind of damage. Only the deepest of each is kept, so that length costs no memory."""
+    counts: Counter[str | None] = Counter()
+    deepest: dict[str | None, Excerpt] = {}
+    for it in every:
+        kind = None
+        if it.found and it.found.damage:
+            # Fans and compressors beat as slowly as a cage, and so does a damaged ball.
+            kind = _UNNAMED if it.found.fault in (None, "cage") else it.found.fault
+        counts[kind] += 1
+        deepest[kind] = max(deepest.get(kind, it), it, key=_depth)
+    return counts, deepest
 
 
 def _depth(excerpt: Excerpt) -> float:

@@ -130,3 +130,11 @@ def test_a_shaft_at_60_rpm_is_named_by_listening_longer():
     bench = Bench(raise_s=120, rpm=60, bearing="6205")
     slow = 30 * sound(130, rpm=60, fault="outer_race", severity=10)
     assert bench.hear(slow).named == ["outer_race"]
+
+
+def test_a_shallow_pattern_is_named_once_it_has_grown_over_its_baseline():
+    faint = sound(60, fault="outer_race", severity=0.19)
+    assert not quick(learn_s=86_400, **BEARING).hear(faint).alerts
+    bench = learned(**BEARING).hear(faint)
+    assert bench.named == ["outer_race"]
+    assert "dB over the baseline" in bench.alerts[0].message

@@ -162,6 +162,7 @@ def test_a_float_tiff_gives_degrees(tmp_path, values, unit):
     [
         ("", "", ",", CELSIUS),
         ("", "", ";", CELSIUS),
+        ("", "", ",", np.r_[[range(33)], np.c_[range(24), CELSIUS]]),
         ("File: C:\\a.jpg\n\nFrame 1", ",", ",", CELSIUS),
         ("Temperature [°F]\n", "", "\t", CELSIUS * 1.8 + 32),
     ],

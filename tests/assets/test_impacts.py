@@ -133,7 +133,7 @@ def test_a_shaft_at_60_rpm_is_named_by_listening_longer():
 
 
 def test_a_shallow_pattern_is_named_once_it_has_grown_over_its_baseline():
-    faint = sound(60, fault="outer_race", severity=0.19)
+    faint = sound(60, fault="outer_race", severity=0.16)
     assert not quick(learn_s=86_400, **BEARING).hear(faint).alerts
     bench = learned(**BEARING).hear(faint)
     assert bench.named == ["outer_race"]

@@ -13,14 +13,15 @@ export function showAlerts(alerts) {
 
 function article(alert) {
   const { evidence } = alert;
-  const title = { worsening: "worsening", test: "test", notice: "notice", sensor: `${alert.sensor} ${alert.state}` };
+  const title = { worsening: "worsening", test: "test", notice: "notice", storage: "state lost", sensor: `${alert.sensor} ${alert.state}` };
+  const look = { test: "learning", notice: "learning", storage: "warning" };
   return html(
     "article",
     {},
     html(
       "div",
       {},
-      badge(["test", "notice"].includes(alert.kind) ? "learning" : alert.state, title[alert.kind]),
+      badge(look[alert.kind] ?? alert.state, title[alert.kind]),
       html("time", { datetime: alert.time }, when(alert.time)),
       html("p", {}, alert.message),
       evidence.audio && html("audio", { src: evidence.audio, controls: "", preload: "none" }),

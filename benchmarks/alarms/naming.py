@@ -73,10 +73,11 @@ def with_noise(windows, clips, random):
     ]
 
 
-def through_aac(path, folder):
+def through_aac(path, folder, rate_hz):
+    """Both methods are told the first rate, or the peer would choose the empty bands above it."""
     command = ["ffmpeg", "-v", "error", "-y", "-i", path, "-ar", "44100", "-b:a", "64k"]
     subprocess.run([*command, folder / "a.m4a"], check=True)
-    return trials.windows_of(folder / "a.m4a")
+    return [replace(it, source_rate_hz=rate_hz) for it in trials.windows_of(folder / "a.m4a")]
 
 
 def run(data, folder):
@@ -111,7 +112,10 @@ def run(data, folder):
     for title, sounds in {
         "clean": clean,
         "noise at 0 dB": [with_noise(it, clips, random) for it in clean],
-        "AAC at 64 kbit/s": [through_aac(it.path, folder) for it in cases],
+        "AAC at 64 kbit/s": [
+            through_aac(it.path, folder, sound[0].source_rate_hz)
+            for it, sound in zip(cases, clean, strict=True)
+        ],
     }.items():
         row(f"Defaults, {title}", trials.tally(cases, verdicts(sounds)))
         row(f"Peer, {title}", best_peer(cases, sounds))

@@ -150,3 +150,17 @@ def test_a_bang_now_and_then_does_not_keep_a_finding_alive():
     for _ in range(8):
         bench.hear(sound(9)).hear(10 * sound(1))
     assert bench.told() == [("warning", None), ("ok", None)]
+
+
+def test_a_rise_that_only_eases_does_not_end_its_finding():
+    bench = learned().hear(louder(sound(40), 8))
+    assert bench.hear(louder(sound(60), 4.5)).status.state == "warning"
+
+
+def test_a_noise_for_a_tenth_of_the_learning_time_does_not_blunt_the_baseline():
+    bench = quick(learn_s=200).hear(sound(90)).hear(sound(20) + hiss(20, 0.04)).hear(sound(90))
+    assert bench.hear(louder(sound(130), 9)).told() == [("warning", None)]
+
+
+def test_a_speed_far_above_the_learned_ones_may_be_louder():
+    assert not at_speed(at_speed(quick(**SPEED), 700, 30), 1800, 60).alerts

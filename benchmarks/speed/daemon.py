@@ -16,7 +16,7 @@ from rigs.devices import RtspServer, SoundServer, source_table, write_h264
 from rigs.processes import cli, wait_for
 
 WARM_UP_S, MEASURE_S = 15, 40
-CHANNELS = (64, 128, 192, 256, 320, 384, 512, 768)
+CHANNELS = (64, 128, 192, 256, 320, 384, 512)
 
 
 def rows(data: Path) -> Iterator[Row]:
@@ -73,6 +73,7 @@ def _line(data: Path, folder: Path, broker: Broker, channels: int) -> tuple[Row,
             last = daemon.scrape()
         share = (load.cpu_s(pid) - before_s) / MEASURE_S
         dropped = daemon.values("dropped_total", queue="windows")[0]
+        assert dropped or all(daemon.values("sensor_up"))
         latencies = {
             bound: count - _buckets(first)[bound] for bound, count in _buckets(last).items()
         }

@@ -82,15 +82,15 @@ def _decoded(path: Path) -> Iterator[tuple[Samples, int]]:
     with _opened(path) as container:
         if not container.streams.audio:
             raise InputError(f"{path}: has no sound track.")
-        form = None
         for frame in container.decode(audio=0):
-            if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                to_floats = av.AudioResampler("flt")
-            for floats in to_floats.resample(frame):
-                yield (
-                    np.asarray(floats.to_ndarray(), np.float32).reshape(floats.samples, -1),
-                    frame.sample_rate,
-                )
+            # FFmpeg's own converter takes only 64 channels.
+            found = frame.to_ndarray()
+            found = found.T if frame.format.is_planar else found.reshape(frame.samples, -1)
+            samples = found.astype(np.float32, order="C")
+            if found.dtype.kind != "f":
+                half = 2 ** (8 * found.itemsize - 1)
+                samples = samples / half - (found.dtype.kind == "u")
+            yield samples, frame.sample_rate
 
 
 def _check(path: Path, samples: Samples, rate_hz: int, position_s: float) -> None:

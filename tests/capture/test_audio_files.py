@@ -136,3 +136,17 @@ def test_a_csv_that_cannot_be_used_names_the_cause(tmp_path, text, words):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=words):
         length_s(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "channels"),
+    [("a.wav", it, 3) for it in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")]
+    + [("a.wav", "PCM_16", 384), ("a.flac", "PCM_24", 8), ("a.ogg", "VORBIS", 1)],
+)
+def test_samples_and_channels_agree_with_libsndfile(tmp_path, name, kind, channels):
+    soundfile.write(tmp_path / name, np.resize(SOUND, (8001, channels)), 8000, kind)
+    expected = soundfile.read(tmp_path / name, dtype="float32", always_2d=True)[0]
+    found = np.concatenate([it.samples for it in read_blocks(tmp_path / name)])
+    np.testing.assert_allclose(
+        found[:8001], expected, atol=1e-6, strict=True
+    )  # Vorbis pads its end

@@ -29,7 +29,7 @@ from monitor.dsp.orders import parts_of
 from monitor.dsp.patterns import Pattern
 from monitor.learning.model import Arrays
 
-_VERDICTS_PER_WAIT = 4
+_VERDICTS_PER_WAIT, _STARTS = 4, 31
 _REST = 0.05
 """After a stretch with nothing suspect, this share of `raise_s` is left out, to save work."""
 _STEADY_STRETCHES, _UNSTEADY_STRETCHES = 8, 30
@@ -84,7 +84,11 @@ class Impacts(Detector[SoundMeasures]):
         self._latest: _Verdict | None = None
         self._damaged: _Verdict | None = None
         self._values: Values = {"lines_db": {}, "line_growth_db": {}}
-        self._fresh_s = self._rest_s = self._rested_s = 0.0
+        self._fresh_s = self._rested_s = 0.0
+        # A source's channels start apart, so that their stretches do not all end at once.
+        assert self.config.acoustic
+        apart = (self.config.acoustic.channel - 1) % _STARTS / _STARTS
+        self._rest_s = apart * _REST * self.config.alerts.raise_s
         self._room_heard = False
         self._names: deque[str | None] = deque(maxlen=_STEADY_STRETCHES)
         self._grown = self._names.copy()

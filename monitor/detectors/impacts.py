@@ -251,7 +251,7 @@ class Impacts(Detector[SoundMeasures]):
 
 
 def _holds(names: deque[str | None]) -> bool:
-    return bool(names[-1]) and names.count(names[-1]) >= min(len(names), _STEADY_STRETCHES - 1)
+    return bool(names[-1]) and names.count(names[-1]) >= len(names) - (len(names) > 3)
 
 
 def _beat(modulation: Modulation, knock: Knock) -> float:

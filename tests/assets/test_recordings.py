@@ -90,7 +90,7 @@ def test_a_simulated_day_is_calm_and_a_day_of_wear_is_one_alarm():
 def test_an_alarm_outlasts_a_dead_sensor_a_stop_and_a_restart(data):
     recording = trials.run_to_failure(data)
     bench = Bench(learn_s=60, clear_s=60, **trials.IMS).hear(recording[:60])
-    bench.hear(recording[600:640]).call("sensor_health", "acoustic", "failed", "unplugged")
+    bench.hear(recording[600:680]).call("sensor_health", "acoustic", "failed", "unplugged")
     bench.wait(3600)
     assert bench.status.state == "alarm"
     bench.call("sensor_health", "acoustic", "ok", "")

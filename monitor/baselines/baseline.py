@@ -164,7 +164,6 @@ class Baseline:
         self.modes = self._fit_modes(self.rows)
         self._rows.clear()
         self._marks.clear()
-        self.unsaved = True
 
     def _fit_modes(self, rows: Rows) -> list[Mode]:
         return fit_modes(

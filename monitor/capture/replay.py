@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from monitor.capture.recordings import MAX_SNAPSHOT_S, Unstated, play
+from monitor.capture.temperature_tables import Unit
 from monitor.contract import Demand, Frame, Item, Source, SourceError
 
 
@@ -20,7 +20,7 @@ class Replay(Source):
     """Start again at the end, except in `backtest`."""
     kelvin_per_count: float | None = None
     """The temperature scale of 16-bit files that do not state their own."""
-    temperature_unit: Literal["C", "F", "K"] | None = None
+    temperature_unit: Unit | None = None
     """The unit of temperatures in CSV or float TIFF files that do not state it."""
     sample_rate: int | None = None
     """The samples per second of CSV files without a time column."""

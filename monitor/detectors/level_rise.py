@@ -180,7 +180,8 @@ class LevelRise(Detector[SoundMeasures]):
             own_db = np.minimum(own_db, broad_levels(alone_db, baseline.top_hz))
         self._now_db = np.fmax(own_db - expected_db, 0)[:-1]
         self._total_db = float(own_db[-1] - max(expected_db[-1], baseline.expected_db(None)[-1]))
-        masked = bool(heard_db >= limits.plan_db > self._now_db.max())
+        most_db = self._now_db.max()
+        masked = bool(heard_db >= limits.plan_db > most_db)
         self.trouble = _DROWNED if self._drowned.add(masked, step_s) else None
 
         judged, shows = conditions.proves and not masked, self._now_db >= _STEPS_DB
@@ -196,11 +197,10 @@ class LevelRise(Detector[SoundMeasures]):
         self._sudden.add(self._total_db >= limits.sudden_db, step_s, _MEMORY * sudden_s)
         self._lasting_db = self._lasting(step_s)
 
-        sound = self._now_db.max() < limits.plan_db and not conditions.confirmed_by
+        sound = most_db < limits.plan_db and not conditions.confirmed_by
         learns = conditions.may_learn and sound and not masked and baseline.lacks(rpm, own_db)
         if learns and baseline.learn_more(measures.levels_db, rpm, self._lasting_db):
             self.notices.append(f"It has run at a new speed, {rpm:.0f} rpm, which is now learned.")
-        most_db = self._now_db.max()
         unclear = masked or limits.calm_db <= most_db < limits.plan_db
         values = {"masked": masked, "calm": None if unclear else bool(most_db < limits.calm_db)}
         if self._sudden.shown_s >= sudden_s:

@@ -3,15 +3,26 @@
 import asyncio
 import contextlib
 import logging
+import os
 import time
 
 from monitor.records import Moment
 
 _log = logging.getLogger(__name__)
+_BOX_ZONE = os.environ.get("TZ")
 
 
 def now() -> Moment:
     return Moment(time.monotonic(), time.time())
+
+
+def use_timezone(name: str | None) -> None:
+    """Make this the process's local time, in which all words for people are written."""
+    if zone := name or _BOX_ZONE:
+        os.environ["TZ"] = zone
+    else:
+        os.environ.pop("TZ", None)
+    time.tzset()
 
 
 async def within(event: asyncio.Event, timeout_s: float | None) -> bool:

@@ -40,7 +40,7 @@ REMOVED = "It was removed from the config during its {}, and is no longer watche
 
 
 def clock_time(wall_s: float) -> str:
-    return f"{datetime.fromtimestamp(wall_s, UTC):%Y-%m-%d %H:%M} UTC"
+    return f"{datetime.fromtimestamp(wall_s, UTC).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def _telling(findings: Mapping[Key, Finding]) -> list[Key]:

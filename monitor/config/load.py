@@ -9,9 +9,11 @@ from typing import Any
 from pydantic import Field, PrivateAttr, ValidationError
 
 from monitor.config.assets import Asset, Microphone, Thermal
+from monitor.config.broker import Mqtt
+from monitor.config.page import Page
 from monitor.config.problems import NO_PASSWORD, explain, suggest, toml_advice
 from monitor.config.section import Name, Section, anchored
-from monitor.config.service import Evidence, Metrics, Monitor, Mqtt, Page
+from monitor.config.service import Evidence, Metrics, Monitor
 from monitor.config.sources import build_source
 from monitor.contract import Demand, Source
 from monitor.errors import InputError

@@ -10,6 +10,7 @@ from monitor.capture.speed import SpeedReport
 from monitor.capture.speed_log import read_speed_log
 from monitor.capture.timeline import timed
 from monitor.capture.validation import validated
+from monitor.clock import use_timezone
 from monitor.config.assets import Asset
 from monitor.config.load import Config
 from monitor.contract import Item, SourceError
@@ -31,6 +32,7 @@ def backtest(
         raise InputError(
             f'sources.{live[0]}: is a live device. A backtest needs plugin = "replay".'
         )
+    use_timezone(config.monitor.timezone)
     results: list[Result] = []
     analysis = Analysis(results.append)
     assets = {name: _with_logged_speed(asset) for name, asset in config.assets.items()}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from monitor.capture.intake import Plan
 from monitor.capture.speed import SpeedReport
-from monitor.clock import StepWatch, now
+from monitor.clock import StepWatch, now, use_timezone
 from monitor.config.load import Config, load_config
 from monitor.daemon.analysis import RECORD_KINDS, Analysis, Result
 from monitor.daemon.commands import Commands
@@ -128,6 +128,7 @@ class Daemon:
         configure = partial(self._analysis.configure, assets, models, stored)
         for old, new in (await self._worker.call(lambda: configure(now()))).items():
             self._dispatcher.rename(old, new)
+        use_timezone(config.monitor.timezone)
 
     async def _reload(self) -> None:
         notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from monitor.config.service import Mqtt
+from monitor.config.broker import Mqtt
 from monitor.outputs.mqtt.connection import Account, BrokerError, Connection
 from rigs.broker import DURABLE, Broker, Subscriber
 from rigs.processes import wait_for

@@ -15,8 +15,8 @@ from typing import Any
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
+from monitor.config.broker import Mqtt
 from monitor.config.load import Config
-from monitor.config.service import Mqtt
 from monitor.errors import InputError
 
 CONNECT_S = 10.0

@@ -8,7 +8,7 @@ import time
 from aiohttp import BasicAuth, web
 from aiohttp.typedefs import Handler, Middleware
 
-from monitor.config.service import is_loopback
+from monitor.config.page import is_loopback
 
 MAX_GUESSES = 10
 """Wrong passwords that one address may try in GUESS_PERIOD_S."""

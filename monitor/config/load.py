@@ -10,6 +10,8 @@ from pydantic import Field, PrivateAttr, ValidationError
 
 from monitor.config.assets import Asset, Microphone, Thermal
 from monitor.config.broker import Mqtt
+from monitor.config.defaults import Defaults
+from monitor.config.notify import Notify
 from monitor.config.page import Page
 from monitor.config.problems import NO_PASSWORD, explain, suggest, toml_advice
 from monitor.config.section import Name, Section, anchored
@@ -20,15 +22,19 @@ from monitor.errors import InputError
 from monitor.redact import holds_password, redact
 
 MAX_BYTES = 4_000_000
+_SECRET_KEYS = r".*[._]password|notify\.(.*\.)?url"
 
 
 class Config(Section):
     monitor: Monitor = Field(default_factory=dict, validate_default=True)
     mqtt: Mqtt | None = None
+    notify: dict[Name, Notify] = Field({}, max_length=16)
     metrics: Metrics = Metrics()
     page: Page = Page()
     evidence: Evidence = Evidence()
     source_tables: dict[Name, dict[str, Any]] = Field({}, alias="sources", repr=False)
+    defaults: dict[str, Any] = Field({}, repr=False)
+    """As written. The assets have taken them already."""
     assets: dict[Name, Asset] = Field({}, max_length=2048)
     _sources: dict[str, Source] = PrivateAttr(default_factory=dict)
 
@@ -59,8 +65,10 @@ def load_config(path: Path) -> Config:
     """The checked config. This opens no device, model or secret."""
     folder, tables = path.parent.resolve(), _read(path)
     problems = [f"{key}: {NO_PASSWORD}." for key in _exposed(tables | {"sources": {}}, "")]
+    defaults = Defaults(tables.get("defaults"))
+    problems = problems or list(defaults.problems(folder))
     try:
-        config = Config.model_validate(tables, context={"folder": folder})
+        config = Config.model_validate(defaults.applied(tables), context={"folder": folder})
     except ValidationError as error:
         problems = problems or list(explain(error, Config))
     else:
@@ -71,7 +79,8 @@ def load_config(path: Path) -> Config:
                 problems += str(error).splitlines()
         problems = problems or list(_broken_links(config))
     if problems:
-        raise InputError("\n".join(f"{path}: {redact(line)}" for line in dict.fromkeys(problems)))
+        lines = dict.fromkeys(map(defaults.located, problems))
+        raise InputError("\n".join(f"{path}: {redact(line)}" for line in lines))
     return config
 
 
@@ -79,7 +88,7 @@ def _exposed(value: object, key: str) -> Iterator[str]:
     if isinstance(value, dict | list):
         for name, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _exposed(item, f"{key}.{name}".lstrip("."))
-    elif holds_password(str(value)) and not key.endswith(".password"):
+    elif holds_password(str(value)) and not re.fullmatch(_SECRET_KEYS, key):
         yield key
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 NO_PASSWORD = (
     "holds an address with a password, which would be shown. "
-    'Only the url of a source with plugin = "opencv" may'
+    'Only the url of a [notify.NAME] table, or of a source with plugin = "opencv", may'
 )
 
 

@@ -26,7 +26,7 @@ BASE = {f"sources.{name}.plugin": name for name in NEEDED}
 BASE |= {f"sources.{name}.{key}": it for name in NEEDED for key, it in NEEDED[name].items()}
 BASE |= {"mqtt.host": "127.0.0.1", "assets.a.rpm": 1500, "assets.a.speed.topic": "t"}
 BASE |= {f"assets.a.{it}.source": "simulator" for it in ("acoustic", "thermal")}
-BASE |= {"assets.a.ambient.source": "replay"}
+BASE |= {"assets.a.ambient.source": "replay", "notify.a.url": "json://127.0.0.1"}
 ODD = [
     "~bearing/state",
     "127.0.0..1",
@@ -56,7 +56,7 @@ def keys_of(model, prefix=""):
         if name == "bearing" or (prefix and not below):
             yield prefix + name
         if below:
-            yield from keys_of(below[0], f"{prefix}{name}." + "a." * (name == "assets"))
+            yield from keys_of(below[0], f"{prefix}{name}." + "a." * (name in ("assets", "notify")))
 
 
 KEYS = [*keys_of(Config)]
@@ -100,7 +100,7 @@ def test_an_odd_value_is_taken_or_named_and_a_password_is_never_shown(tmp_path, 
             assert name in message or table in message, value
     message = tried(tmp_path, key, SECRET)
     assert "hunter2" not in (message or "")
-    assert message or key.endswith(".password")
+    assert message or key.endswith(("password", "notify.a.url"))
 
 
 @given(

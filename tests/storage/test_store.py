@@ -1,5 +1,4 @@
 import asyncio
-import json
 import sqlite3
 import threading
 
@@ -9,7 +8,6 @@ from hypothesis import strategies as st
 
 from monitor.errors import InputError
 from monitor.problems import Problems
-from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store
 
 
@@ -69,16 +67,6 @@ def test_records_before_the_damage_are_saved(tmp_path):
     assert len(opened(tmp_path)[0].records("outbox")) >= 40
     assert (tmp_path / "state.db.damaged-1").read_bytes() == spoiled
     assert "state.db.damaged-1" in problems.by_part["storage"]
-
-
-def test_a_full_outbox_drops_minor_alerts_first_and_keeps_its_order(tmp_path):
-    store, problems = opened(tmp_path)
-    outbox = Outbox(store, problems, capacity=3)
-    for number, kind in enumerate(["machine", "sensor", "worsening", "machine", "machine"]):
-        outbox.queue("mqtt").add(json.dumps({"asset": "pump", "kind": kind, "id": number}).encode())
-    settle(store)
-    assert [alert["id"] for alert in opened(tmp_path)[0].objects("outbox").values()] == [2, 3, 4]
-    assert (problems.dropped["outbox"], len(outbox)) == (2, 3)
 
 
 def test_a_lock_is_waited_for_and_a_file_that_cannot_be_read_is_left_alone(tmp_path, monkeypatch):

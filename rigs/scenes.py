@@ -39,7 +39,7 @@ class Scene:
         self.assets = {name: AssetOverview(CONFIG, status(), view=view()) for name in names}
         self.recent, self.problems = Recent(), Problems()
         self.host = Host(
-            lambda: Overview("line1", self.assets), self.recent, self.problems, None, None
+            lambda: Overview("line1", self.assets), self.recent, self.problems, *[None] * 4
         )
 
     def set_status(self, name, status):

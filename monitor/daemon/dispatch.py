@@ -19,6 +19,7 @@ from monitor.outputs import payloads
 from monitor.outputs.overview import AssetOverview, Overview
 from monitor.outputs.recent import Recent
 from monitor.problems import Problems
+from monitor.storage.history import History, events_in
 from monitor.storage.migrations import upgrade_state
 from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store
@@ -38,7 +39,12 @@ def archive_of(asset: str) -> str:
 class Dispatcher:
     """Runs on the event loop, and never awaits: an alert and its state are stored together."""
 
-    def __init__(self, node: str, store: Store, problems: Problems, outputs: Outputs) -> None:
+    def __init__(
+        self, node: str, store: Store, history: History, problems: Problems, outputs: Outputs
+    ) -> None:
+        self.history = history
+        for event in events_in(*(store.records(it).values() for it in ("alerts", "commands"))):
+            history.add_event(event)
         self.recent, self.outbox, self.outputs = Recent(), Outbox(store, problems), outputs
         self.progress_s = time.monotonic()
         """When the analysis last showed that it is not stuck."""
@@ -75,6 +81,9 @@ class Dispatcher:
             self._store.put(archive_of(new), key, record)
             self._store.delete(archive_of(old), key)
         self._store.put("renamed", old, new.encode())
+        self.history.rename(old, new)
+        for output in self.outputs:
+            output.renamed(old, new)
 
     def configure(self, config: Config) -> None:
         """Assets that are gone leave the outputs. Their stored state stays, in case they return."""
@@ -100,6 +109,7 @@ class Dispatcher:
             # Failures are logged as alerts. This is the only trace of, say, a refused model.
             if condition.health == "degraded" and condition != before.status.sensors.get(sensor):
                 _log.warning("%s: the %s sensor is degraded: %s", asset, sensor, condition.reason)
+        self.history.add(asset, status, diagnosis, now())
         latest, counts = before.latest, before.counts
         if diagnosis:
             for output in self.outputs:
@@ -143,6 +153,7 @@ class Dispatcher:
             if output.queued:
                 self.outbox.queue(output.name).add(text)
         self._alerts.append(payload)
+        self.history.add_event(json.loads(text))
         self._alert_counts[payload["asset"], kind := payload["kind"]] += 1
         what = "Notice" if kind == "notice" else f"{kind.capitalize()} alert"
         _log.warning("%s %s: %s", what, payload["id"], payload["message"])

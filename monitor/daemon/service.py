@@ -10,13 +10,17 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
 
 from monitor.capture.intake import Plan
 from monitor.capture.speed import SpeedReport
 from monitor.clock import StepWatch, now, use_timezone
 from monitor.config.load import Config, load_config
+from monitor.config.problems import explain
 from monitor.daemon.analysis import RECORD_KINDS, Analysis, Result
-from monitor.daemon.commands import Commands
+from monitor.daemon.commands import Commands, Request
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
 from monitor.daemon.feeds import Feed, Feeds
@@ -27,6 +31,7 @@ from monitor.daemon.worker import Worker
 from monitor.errors import InputError
 from monitor.outputs.contract import Host
 from monitor.problems import Problems
+from monitor.storage.history import History
 from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -84,27 +89,31 @@ class Daemon:
         self._problems = problems = Problems()
         self._store = Store(config.monitor.state_dir, problems)
         self._outputs = Outputs(tasks)
+        self._history = history = History(config.monitor.state_dir, problems)
         self._dispatcher = it = Dispatcher(
-            config.monitor.node, self._store, problems, self._outputs
+            config.monitor.node, self._store, history, problems, self._outputs
         )
-        self._host = Host(it.overview, it.recent, problems, it.outbox, self._offer_speed)
+        self._host = Host(
+            it.overview, it.recent, problems, it.outbox, self._offer_speed, history, self._operate
+        )
         self._worker = Worker()
         self._analysis = Analysis(self._emit)
         self._feeds = Feeds(tasks, self._new_feed)
+        self._commands = Commands(self._store, it, self._worker, self._analysis)
 
     async def run(self, loaded: _Loaded) -> None:
         config, models, outputs = loaded
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             self._loop.add_signal_handler(number, self._signals.put_nowait, number)
-        commands = Commands(self._store, self._dispatcher, self._worker, self._analysis)
         self._outputs.configure(outputs, config, self._host)
         await self._configure_assets(config, models)
         self._dispatcher.configure(config)
         await self._outputs.settle()
-        async with Control(commands, self._feeds, self._problems).listening(
+        async with Control(self._commands, self._feeds, self._problems).listening(
             config.monitor.state_dir
         ):
-            chores = [self._tasks.create_task(job) for job in (self._store.run(), self._tick())]
+            jobs = self._store.run(), self._history.run(), self._tick()
+            chores = [self._tasks.create_task(job) for job in jobs]
             await self._feeds.configure(config)
             _log.info("Monitoring %d asset(s) as node %s.", len(config.assets), config.monitor.node)
             notify("READY=1")
@@ -172,6 +181,7 @@ class Daemon:
         await self._drain_outbox()
         await self._outputs.close()
         await self._store.settled()
+        await self._history.flush()
         _log.info("Stopped.")
 
     async def _drain_outbox(self) -> None:
@@ -179,6 +189,13 @@ class Daemon:
             working = (it for it in self._outputs if it.queued and it.connected is not False)
             if any(len(self._host.outbox.queue(output.name)) for output in working):
                 await asyncio.sleep(0.05)
+
+    async def _operate(self, request: dict[str, Any], who: str) -> dict[str, Any]:
+        try:
+            checked = Request.model_validate(request)
+        except ValidationError as error:
+            raise InputError(" ".join(explain(error, None))) from None
+        return await self._commands.run(checked, who)
 
     def _emit(self, result: Result) -> None:
         self._loop.call_soon_threadsafe(self._dispatcher.take, result)

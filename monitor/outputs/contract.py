@@ -5,7 +5,7 @@ An output is a subclass of Output with an entry point in `bearing_monitor.output
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -17,6 +17,7 @@ from monitor.outputs.overview import Overview
 from monitor.outputs.payloads import Payload
 from monitor.outputs.recent import Recent
 from monitor.problems import Problems
+from monitor.storage.history import History
 from monitor.storage.outbox import Outbox
 
 
@@ -30,6 +31,9 @@ class Host:
     outbox: Outbox
     report_speed: Callable[[SpeedReport], None]
     """Queues a speed that came in on the output's connection. Any thread may call it."""
+    history: History
+    operate: Callable[[dict[str, Any], str], Awaitable[dict[str, Any]]]
+    """Runs an operator's request in a person's name. One that is refused raises InputError."""
 
 
 class Output(ABC):
@@ -68,6 +72,12 @@ class Output(ABC):
 
     def state(self, asset: str, payload: Payload | None) -> None:
         """Each change, and all states after a start or a reload. None means the asset is gone."""
+
+    def renamed(self, old: str, new: str) -> None:
+        """An asset has taken over another's sensors and state."""
+
+    def action(self, asset: str, event: Payload) -> None:
+        """Each operator's command that was carried out, as history holds it."""
 
     def attachments(self, alert_id: str, asset: str, alert: Alert) -> dict[str, str]:
         """The paths of files that it will write for this alert, for the alert's `evidence`."""

@@ -10,6 +10,7 @@ from monitor.alarms.records import Alert, AssetStatus
 from monitor.config.assets import Asset
 from monitor.detectors.contract import Diagnosis
 from monitor.detectors.registry import measurements
+from monitor.storage.history_series import Interval
 
 SCHEMA = 1
 Payload = dict[str, Any]
@@ -84,4 +85,19 @@ def alert_payload(
         "link": config and config.link,
         "evidence": evidence,
         **asdict(alert.damage),
+    }
+
+
+def interval_payload(interval: Interval) -> Payload:
+    """One line of history. Each sensor's measurements are under its name."""
+    return {
+        "time": timestamp(interval.start_wall_s),
+        "span_s": interval.span_s,
+        "stage": interval.stage,
+        "state": interval.state,
+        "rpm": interval.rpm,
+        "state_s": {state: round(seconds) for state, seconds in interval.state_s.items()},
+        "blind_s": round(interval.blind_s),
+        "sensors": interval.sensors,
+        **interval.values,
     }

@@ -17,7 +17,9 @@ Row = tuple[int, int, bytes]
 _DAY_S = 86_400
 _STEPS_S = (1, 5, 15, 60, 300, 900, 1800, 3600, 10_800, 21_600, 43_200, _DAY_S)
 """Each divides the next, so that no row lies in two intervals."""
-_HEALTHS = ("ok", "degraded", "failed")
+_HEALTHS = ("failed", "degraded")
+_START_S = 30
+"""A sensor counts as failed until its first data, which takes a camera some seconds."""
 
 
 @dataclass(slots=True)
@@ -53,8 +55,14 @@ class Interval:
 
     @property
     def sensors(self) -> dict[str, str]:
-        """The worst health of each."""
-        return {sensor: max(it, key=_HEALTHS.index) for sensor, it in self.health_s.items()}
+        """The worst health of each that outlasted a start, or else the one that lasted longest."""
+        return {
+            sensor: next(
+                (health for health in _HEALTHS if it.get(health, 0) >= _START_S),
+                max(it, key=it.__getitem__),
+            )
+            for sensor, it in self.health_s.items()
+        }
 
     def value(self, sensor: str, name: str) -> Any:
         return self.values.get(sensor, {}).get(name)

@@ -16,7 +16,7 @@ from monitor.detectors.contract import Diagnosis
 from monitor.detectors.measures import FrameMeasures
 from monitor.detectors.temperature import Temperature
 from monitor.learning.model import Arrays, Model
-from monitor.learning.stages import named_under
+from monitor.named import named_under, prefixed
 from monitor.thermal.palette import by_hue, is_rainbow
 from monitor.thermal.preprocessing import crop, to_grey
 from monitor.thermal.temperature import measure, pattern
@@ -45,7 +45,8 @@ class CameraPipeline(SensorPipeline[Frame]):
         )
         self._warm_up = WarmUp(thermal.settle_s, thermal.period_s)
         self._view = CameraView(thermal.roi)
-        self._room: tuple[float, float] | None = None
+        self._room_c = -math.inf
+        self._seen_s: float | None = None
 
     def signal_of(self, data: Frame) -> str:
         height, width = data.pixels.shape[:2]
@@ -60,13 +61,17 @@ class CameraPipeline(SensorPipeline[Frame]):
         super().reset_detectors()
         self._view = CameraView(self._thermal.roi)
 
-    def export_detectors(self) -> Arrays:
-        view = {f"view.{name}": it for name, it in self._view.export().items()}
-        return super().export_detectors() | view
+    def export_detectors(self, *, unfinished: bool) -> Arrays:
+        own = {"warm_up": np.array(self._warm_up.export()), "room_c": np.array(self._room_c)}
+        view = prefixed("view", self._view.export())
+        return super().export_detectors(unfinished=unfinished) | view | own
 
     def restore_detectors(self, arrays: Arrays) -> None:
         super().restore_detectors(arrays)
         self._view.restore(named_under("view", arrays))
+        if "warm_up" in arrays:
+            self._warm_up.restore(arrays["warm_up"].tolist())
+            self._room_c = float(arrays["room_c"])
 
     def see(self, frame: Frame, conditions: Diagnosis, run_state: RunState) -> Diagnosis:
         measures, baseline = self._measure(frame, conditions.at.time_s), self.baseline
@@ -103,11 +108,11 @@ class CameraPipeline(SensorPipeline[Frame]):
             return self._measure_video(frame)
         found = measure(frame.pixels, frame.kelvin_per_count, thermal.roi, thermal.reference_roi)
         # When a door opens in winter, the housing cools far more slowly than the room.
-        room_c, then_s = self._room or (found.room_c, time_s)
-        lag = math.exp(-max(time_s - then_s, 0) / _HOUSING_LAG_S)
-        room_c = found.room_c + max(room_c - found.room_c, 0) * lag
-        self._room = room_c, time_s
-        rise_k = found.hot_spot_c - room_c
+        since_s = thermal.period_s if self._seen_s is None else max(time_s - self._seen_s, 0)
+        lag = math.exp(-since_s / _HOUSING_LAG_S)
+        self._room_c = found.room_c + max(self._room_c - found.room_c, 0) * lag
+        self._seen_s = time_s
+        rise_k = found.hot_spot_c - self._room_c
         row = np.array([rise_k * _TOLERANCE / _MODE_K], np.float32)
         return FrameMeasures(frame, found, rise_k, row)
 

@@ -54,10 +54,13 @@ class AssetMonitor:
     ) -> None:
         self._name, self._config = name, config
         self._policy = Policy(name, config, at, state, self._advice)
-        self._speed = ShaftSpeed(config, at.time_s)
-        self._run_state = RunState(config, (state or {}).get("run_state", {}))
+        state = state or {}
+        self._speed = ShaftSpeed(config, at.time_s, state.get("gives_rpm", True))
+        self._run_state = RunState(config, state.get("run_state", {}))
         self._health: dict[Sensor, tuple[Health, str]] = {}
-        self._confirmed_by: dict[Kind, str | None] = {}
+        self._confirmed_by: dict[Kind, str | None] = {
+            kind: it for kind, it in state.get("confirmed_by", {}).items() if getattr(config, kind)
+        }
         self._checkpoint_s = at.time_s + _CHECKPOINT_S
         self._stored = StoredBaselines(name, config, baselines or {})
         self._pipelines: dict[Kind, SensorPipeline[Any]] = {}
@@ -219,7 +222,11 @@ class AssetMonitor:
         return self._microphone.view() if self._microphone else None
 
     def export_state(self) -> dict[str, Any]:
-        return self._policy.export() | {"run_state": self._run_state.export()}
+        return self._policy.export() | {
+            "run_state": self._run_state.export(),
+            "gives_rpm": self._speed.gives_rpm or not self._config.speed,
+            "confirmed_by": dict(self._confirmed_by),
+        }
 
     def export_baselines(self) -> dict[str, Arrays]:
         live: dict[Sensor, Arrays] = {
@@ -229,9 +236,9 @@ class AssetMonitor:
             live["ambient"] = self._microphone.room.export()
         return self._stored.export(live)
 
-    def export_detectors(self) -> dict[str, Arrays]:
+    def export_detectors(self, *, unfinished: bool = True) -> dict[str, Arrays]:
         return {
-            kind: it.export_detectors()
+            kind: it.export_detectors(unfinished=unfinished)
             | {"placement": np.array(placement_text(self._config, kind))}
             for kind, it in self._pipelines.items()
         }

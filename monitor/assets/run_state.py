@@ -73,8 +73,8 @@ class RunState:
         self._unheard, self._heard_own = Spell(config.alerts.raise_s), Spell(config.alerts.raise_s)
         self._heard_full = Spell(unconfirmed_wait_s(config))
         self._levelled = Spell(unconfirmed_wait_s(config))
-        for spell, share in zip(self._spells, stored.get("spells", ()), strict=False):
-            spell.share = share
+        for spell, held in zip(self._spells, stored.get("held", ()), strict=False):
+            spell.restore(held)
 
     @property
     def silent(self) -> bool:
@@ -146,7 +146,7 @@ class RunState:
             "against_s": self._against_s,
             "stop": self._stop and asdict(self._stop),
             "longest_stop_s": self._longest_stop_s,
-            "spells": [spell.share for spell in self._spells],
+            "held": [spell.export() for spell in self._spells],
         }
 
     @property

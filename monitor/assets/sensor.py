@@ -12,7 +12,7 @@ from monitor.detectors.contract import Detector, Diagnosis, Symptom
 from monitor.detectors.measures import FrameMeasures, SoundMeasures
 from monitor.detectors.registry import detector_classes
 from monitor.learning.model import Arrays, Input, Model
-from monitor.learning.stages import named_under
+from monitor.named import named_under, prefixed
 
 
 class SensorPipeline(ABC, Generic[Input]):
@@ -85,12 +85,11 @@ class SensorPipeline(ABC, Generic[Input]):
             detector.notices.clear()
         return notices
 
-    def export_detectors(self) -> Arrays:
-        return {
-            f"{prefix}.{name}": array
-            for prefix, detector in self.detectors.items()
-            for name, array in detector.export().items()
-        }
+    def export_detectors(self, *, unfinished: bool) -> Arrays:
+        arrays: Arrays = {}
+        for name, it in self.detectors.items():
+            arrays |= prefixed(name, it.export() | (it.export_unfinished() if unfinished else {}))
+        return arrays
 
     def restore_detectors(self, arrays: Arrays) -> None:
         for prefix, detector in self.detectors.items():

@@ -9,23 +9,23 @@ _FIRST_VALUE_S = 300
 
 
 class ShaftSpeed:
-    def __init__(self, config: Asset, time_s: float) -> None:
+    def __init__(self, config: Asset, time_s: float, gave_rpm: bool) -> None:
         self.measured_rpm: float | None = None
         self._config = config
-        self._gives_rpm = False
+        self.gives_rpm = False
         self._deadline_s = math.inf
         if config.speed:
-            self._gives_rpm = not config.speed.run_state
+            self.gives_rpm = gave_rpm and not config.speed.run_state
             self._deadline_s = time_s + (config.speed.expire_s or _FIRST_VALUE_S)
 
     def in_use(self, *, believed: bool) -> float | None:
         """A drive whose speed is lost may run at any speed. One that is bypassed has the mains'."""
-        return self.measured_rpm if self._gives_rpm and believed else self._config.nameplate_rpm
+        return self.measured_rpm if self.gives_rpm and believed else self._config.nameplate_rpm
 
     def report(self, rpm: float | None, running: bool, time_s: float) -> None:
         self.measured_rpm = rpm
         if running:
-            self._gives_rpm = rpm is not None
+            self.gives_rpm = rpm is not None
         expire_s = self._config.speed and self._config.speed.expire_s
         self._deadline_s = time_s + (expire_s or math.inf)
 

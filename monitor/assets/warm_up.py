@@ -15,7 +15,7 @@ class WarmUp:
         self._settle_s, self._step_s = settle_s, step_s
         self._owed_s = self._run_s = self._climb_s = 0.0
         self._most_s = settle_s
-        self._smooth_k: float | None = None
+        self._smooth_k = math.nan
         self.cooling = False
         """The temperature is on its way down."""
 
@@ -29,11 +29,18 @@ class WarmUp:
         """The temperature is still on its way up, so it is too early to learn it."""
         return 0 < self._climb_s <= self._most_s
 
+    def export(self) -> list[float]:
+        return [self._owed_s, self._run_s, self._climb_s, self._most_s, self._smooth_k]
+
+    def restore(self, stored: list[float]) -> None:
+        owed_s, self._run_s, self._climb_s, most_s, self._smooth_k = stored
+        self._owed_s, self._most_s = min(owed_s, self._settle_s), min(most_s, self._settle_s)
+
     def follow(self, rise_k: float | None, *, running: bool) -> None:
         """Take a frame. Video has no `rise_k`, and so waits the full time."""
         rising = None
         if rise_k is not None:
-            before_k = rise_k if self._smooth_k is None else self._smooth_k
+            before_k = rise_k if math.isnan(self._smooth_k) else self._smooth_k
             self._smooth_k = rise_k + (before_k - rise_k) * math.exp(-self._step_s / _SMOOTH_S)
             steady_k = _STEADY_K * max(1, self._step_s / _SMOOTH_S)
             rising, self.cooling = rise_k - before_k > steady_k, before_k - rise_k > steady_k

@@ -9,7 +9,7 @@ from monitor.baselines.modes import MOST_MODES, Mode, Rows, anomalies, fit_modes
 from monitor.config.assets import Asset
 from monitor.errors import InputError
 from monitor.learning.model import Arrays
-from monitor.learning.stages import named_under
+from monitor.named import named_under, prefixed
 
 MOST_ROWS = 768
 FEWEST_ROWS = 3
@@ -124,7 +124,7 @@ class Baseline:
         self.unsaved = True
 
     def export(self) -> Arrays:
-        arrays: Arrays = {f"ceiling.{name}": it for name, it in self.ceilings.items()}
+        arrays: Arrays = prefixed("ceiling", self.ceilings)
         arrays |= {"signal": np.array(self.signal), "rows": self.rows.astype(np.float16)}
         if self.ready:
             return arrays | {

@@ -1,5 +1,6 @@
 """All assets' monitors behind one door, which `run` and `backtest` both use."""
 
+import contextlib
 import json
 import logging
 from collections.abc import Callable, Mapping
@@ -24,6 +25,7 @@ Action = Callable[[AssetMonitor], Outcome]
 Saved = Mapping[str, bytes]
 """An asset's stored records, by kind."""
 RECORD_KINDS = ("state", "detectors", "baselines")
+_SAVE = Outcome(save_state=True, save_baselines=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +60,13 @@ class Analysis:
 
         Gives the new name of each asset that was renamed.
         """
-        records = {name: self._saved(name) or stored.get(name, {}) for name in assets}
+        changed = {n: it for n, it in assets.items() if not self._is_unchanged(n, it, models)}
+        records = {name: self._saved(name) or stored.get(name, {}) for name in changed}
         gone = {name: it for name, it in stored.items() if name not in assets}
         gone |= {name: self._saved(name) for name in self._assets if name not in assets}
-        renamed = renames({name: it for name, it in assets.items() if not records[name]}, gone)
+        renamed = renames({name: it for name, it in changed.items() if not records[name]}, gone)
         records |= {new: gone[old] for old, new in renamed.items()}
-        built = {
-            name: _restore(name, config, models, records[name], at)
-            for name, config in assets.items()
-            if not self._is_unchanged(name, config, models)
-        }
+        built = {n: _restore(n, it, models, records[n], at) for n, it in changed.items()}
         self.save(at)
         former, self._models = self._assets, models
         self._assets = {
@@ -87,7 +86,7 @@ class Analysis:
         for name, (_, damaged) in built.items():
             self._resume(name, at, damaged)
         for name in renamed.values():
-            self.apply(name, lambda _: Outcome(save_state=True, save_baselines=True), at)
+            self._report(name, _SAVE, at)
         return renamed
 
     def restore_baselines(self, asset: str, record: bytes, at: Moment) -> None:
@@ -98,7 +97,7 @@ class Analysis:
             raise InputError(f"The kept baseline of {asset} is damaged.")
         self._assets[asset] = config, monitor
         self._resume(asset, at, ())
-        self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
+        self._report(asset, _SAVE, at)
 
     def handle(self, event: Event | SpeedReport) -> None:
         entry = self._assets.get(event.asset)
@@ -122,8 +121,9 @@ class Analysis:
             self.apply(asset, lambda monitor: monitor.tick(at), at)
 
     def save(self, at: Moment) -> None:
+        """Store everything, unfinished work too."""
         for asset in self._assets:
-            self.apply(asset, lambda _: Outcome(save_state=True, save_baselines=True), at)
+            self._report(asset, _SAVE, at, unfinished=True)
 
     def baselines(self, asset: str) -> bytes:
         return self._saved(asset, state=False)["baselines"]
@@ -181,12 +181,15 @@ class Analysis:
         for outcome in outcomes:
             self._report(asset, outcome, at)
 
-    def _saved(self, asset: str, state: bool = True, baselines: bool = True) -> Saved:
+    def _saved(
+        self, asset: str, state: bool = True, baselines: bool = True, unfinished: bool = True
+    ) -> Saved:
         saved = {}
         if entry := self._assets.get(asset):
             if state:
                 saved["state"] = json.dumps(entry[1].export_state()).encode()
-                saved["detectors"] = pack(entry[1].export_detectors(), compress=True)
+                detectors = entry[1].export_detectors(unfinished=unfinished)
+                saved["detectors"] = pack(detectors, compress=True)
             if baselines:
                 saved["baselines"] = pack(entry[1].export_baselines())
         return saved
@@ -199,9 +202,10 @@ class Analysis:
         *,
         observation: Observation | None = None,
         damaged: tuple[str, ...] = (),
+        unfinished: bool = False,
     ) -> None:
         config, monitor = self._assets[asset]
-        saved = self._saved(asset, outcome.save_state, outcome.save_baselines)
+        saved = self._saved(asset, outcome.save_state, outcome.save_baselines, unfinished)
         view = monitor.spectrum_view() if observation and observation.sensor == "acoustic" else None
         status = monitor.status(at)
         self._emit(Result(asset, config, outcome, status, saved, damaged, view, observation))
@@ -236,6 +240,8 @@ def _restore(
             else None,
         )
 
+    with contextlib.suppress(Exception):
+        return build(set(saved)), ()
     damaged: list[str] = []
     for kind in sorted(saved):  # detectors are read only beside their baselines
         try:

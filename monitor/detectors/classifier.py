@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from monitor.contract import Kind
 from monitor.detectors.advice import check_fault
 from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
 from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import FrameMeasures, SoundMeasures
 from monitor.detectors.persistence import Spell
-from monitor.learning.model import predict_first
+from monitor.learning.model import Arrays, predict_first
 from monitor.records import HEALTHY, Prediction
 from monitor.thermal.preprocessing import crop
 
@@ -26,6 +28,7 @@ class Classifier(Detector[_Measures]):
     sensors = ("acoustic", "thermal")
     causes = ("model", "undecided")
     """`undecided` is a model that finds a fault, but keeps renaming it."""
+    arrays = ("lost", "lost_long")
 
     @classmethod
     def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
@@ -110,6 +113,14 @@ class Classifier(Detector[_Measures]):
         return not self._lost.holds and (
             self.baseline.ready or bool(self.model and not self.trouble)
         )
+
+    def export(self) -> Arrays:
+        spells = (np.array(it.export()) for it in (self._lost, self._lost_long))
+        return dict(zip(self.arrays, spells, strict=True)) if self._lost.share else {}
+
+    def restore(self, arrays: Arrays) -> None:
+        self._lost.restore(arrays["lost"])
+        self._lost_long.restore(arrays["lost_long"])
 
     def _predict(self, measures: _Measures) -> Prediction | None:
         if self.model is None:

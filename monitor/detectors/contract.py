@@ -169,5 +169,9 @@ class Detector(ABC, Generic[Measures]):
         """What it has gathered, to be stored hourly and at a stop."""
         return {}
 
+    def export_unfinished(self) -> Arrays:
+        """Work in progress, too large to store hourly. It joins `export` at a stop or a reload."""
+        return {}
+
     def restore(self, arrays: Arrays) -> None:
         """Take an earlier export, after the baseline. It is not called without one."""

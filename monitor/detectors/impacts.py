@@ -1,5 +1,7 @@
 """Regular impacts, and the part that makes them. This needs no baseline."""
 
+import json
+import math
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,17 +19,18 @@ from monitor.detectors.impact_finder import (
     FEWEST_TURNS,
     FULL_TURNS,
     ImpactFinder,
-    Range,
     new_stretch,
 )
 from monitor.detectors.impact_words import describe
 from monitor.detectors.level_rise import unconfirmed_wait_s
+from monitor.detectors.listening import Listening
 from monitor.detectors.measures import SoundMeasures
 from monitor.dsp.lines import ImpactThresholds, Knock
 from monitor.dsp.modulation import TOP_HZ, Modulation, Stretch
 from monitor.dsp.orders import parts_of
 from monitor.dsp.patterns import Pattern
 from monitor.learning.model import Arrays
+from monitor.named import named_under, prefixed
 
 _VERDICTS_PER_WAIT, _STARTS = 4, 31
 _REST = 0.05
@@ -41,23 +44,12 @@ _MOST_SPEED_CHANGE = 1.2
 _SAME_LEVEL_DB = 6
 
 
-@dataclass(slots=True)
-class _Listening:
-    stretch: Stretch
-    rpm: Range | None
-    measured: bool
-    running: bool
-    room: Stretch | None = None
-    stands_for_s: float = 0.0
-
-
 @dataclass(frozen=True, slots=True)
 class _Verdict:
     modulation: Modulation
     found: Pattern | None
     shaft_hz: float | None
     """The measured speed."""
-    level_dbfs: float
 
 
 class Impacts(Detector[SoundMeasures]):
@@ -80,9 +72,12 @@ class Impacts(Detector[SoundMeasures]):
         )
 
     def reset(self) -> None:
-        self._listening: _Listening | None = None
+        self._listening: Listening | None = None
         self._latest: _Verdict | None = None
-        self._damaged: _Verdict | None = None
+        self._restored_depths = NO_MARKS
+        self._damage_marks: Marks = {}
+        self._named_dbfs = math.nan
+        """The level of the latest stretch, if it had the lines of a race or a ball."""
         self._values: Values = {"lines_db": {}, "line_growth_db": {}}
         self._fresh_s = self._rested_s = 0.0
         # A source's channels start apart, so that their stretches do not all end at once.
@@ -101,17 +96,17 @@ class Impacts(Detector[SoundMeasures]):
         now = self._listen(measures, conditions)
         due = now.stands_for_s >= self.config.alerts.raise_s / _VERDICTS_PER_WAIT
         if now.stretch.turns >= (FEWEST_TURNS if due else FULL_TURNS):
-            self._conclude(now, measures)
-            suspect = self._damaged is self._latest or self._grown[-1]
+            found = self._conclude(now, measures)
+            suspect = (found and found.damage) or self._grown[-1]
             stands_for_s = now.stands_for_s + (0 if suspect else self._rested_s)
             self._listening, self._fresh_s = None, stands_for_s * now.running
             self._rested_s, self._rest_s = 0.0, 0 if suspect else _REST * self.config.alerts.raise_s
         return self._values if conditions.running else {}
 
     def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
-        if not (self._latest and diagnosis.running):
+        if not (self._names and diagnosis.running):
             return []
-        found, values, step_s = self._latest.found, diagnosis.values, self._fresh_s
+        found, values, step_s = self._latest and self._latest.found, diagnosis.values, self._fresh_s
         steady = len(self._grown) == _STEADY_STRETCHES and _holds(self._grown)
         confirms = "fault lines" if steady else None
         if not step_s:
@@ -137,24 +132,16 @@ class Impacts(Detector[SoundMeasures]):
         ]
 
     def recognises(self, measures: SoundMeasures) -> bool:
-        latest = self._latest
-        if not (latest and latest.found and latest.found.fault not in (None, "cage")):
-            return False
-        return abs(measures.window.level_dbfs - latest.level_dbfs) < _SAME_LEVEL_DB
+        return abs(measures.window.level_dbfs - self._named_dbfs) < _SAME_LEVEL_DB
 
     def marks(self, measures: SoundMeasures) -> Marks:
-        if (latest := self._latest) is None:
-            return {"depths": NO_MARKS}
-        depths = np.sqrt(latest.modulation.power[:-1])
-        return {"depths": line_marks(latest.modulation, depths, latest.shaft_hz)}
+        return {"depths": self._depths()}
 
     def accepted_marks(self) -> Marks:
-        if (it := self._damaged) is None:
-            return {}
-        return {"accepted": line_marks(it.modulation, it.modulation.excess, it.shaft_hz)}
+        return self._damage_marks
 
     def ended(self, cause: str) -> None:
-        self._damaged = None
+        self._damage_marks = {}
 
     def advice(self, cause: str, fault: str | None) -> str:
         if fault:
@@ -168,7 +155,22 @@ class Impacts(Detector[SoundMeasures]):
         lists = {"names": self._names, "grown": self._grown}
         return {key: np.array([it or "" for it in names], str) for key, names in lists.items()}
 
+    def export_unfinished(self) -> Arrays:
+        latest = json.dumps([self._values, self._named_dbfs, self._rested_s, self._rest_s])
+        return (
+            {"latest": np.array(latest), "depths": self._depths()}
+            | prefixed("damage", self._damage_marks)
+            | prefixed("listening", self._listening.export() if self._listening else {})
+        )
+
     def restore(self, arrays: Arrays) -> None:
+        if "latest" in arrays:
+            latest = json.loads(str(arrays["latest"]))
+            self._values, self._named_dbfs, self._rested_s, self._rest_s = latest
+            self._restored_depths = arrays["depths"]
+            self._damage_marks = named_under("damage", arrays)
+        if listening := named_under("listening", arrays):
+            self._listening = Listening.restored(listening)
         self._names.extend(it or None for it in arrays["names"].tolist())
         self._grown.extend(it or None for it in arrays["grown"].tolist())
 
@@ -177,6 +179,11 @@ class Impacts(Detector[SoundMeasures]):
         if (latest := self._latest) is None:
             return np.zeros(TOP_HZ, np.float32), places_hz(self._finder.parts, rpm, None)
         return latest.modulation.outline_db, places_hz(self._finder.parts, rpm, latest.found)
+
+    def _depths(self) -> Samples:
+        if (it := self._latest) is None:
+            return self._restored_depths
+        return line_marks(it.modulation, np.sqrt(it.modulation.power[:-1]), it.shaft_hz)
 
     def _wait_s(self, fault: str | None) -> float | None:
         """A microphone in the air also hears neighbours, whose beat may stray onto a line."""
@@ -196,7 +203,7 @@ class Impacts(Detector[SoundMeasures]):
             parts_of(self.config.bearing), self.config.other_orders, self.thresholds
         )
 
-    def _listen(self, measures: SoundMeasures, conditions: Diagnosis) -> _Listening:
+    def _listen(self, measures: SoundMeasures, conditions: Diagnosis) -> Listening:
         """A stretch holds one way of running. It goes on in a stop, which may be none."""
         assert self.config.acoustic
         now, rpm, measured = self._listening, self.config.rpm, measures.measured_rpm
@@ -209,7 +216,7 @@ class Impacts(Detector[SoundMeasures]):
             now = now if now.rpm[1] < _MOST_SPEED_CHANGE * now.rpm[0] else None
         if not now or (now.running, now.measured) != (conditions.running, bool(measured)):
             stretch = new_stretch(rpm, self._finder.parts)
-            now = self._listening = _Listening(stretch, rpm, bool(measured), conditions.running)
+            now = self._listening = Listening(stretch, rpm, bool(measured), conditions.running)
         now.stands_for_s += conditions.duration_s
         now.stretch.add(measures.window, measures.spectrum, self.config.acoustic.hop_s)
         if measures.room and measures.room.spectrum is not None:
@@ -217,7 +224,7 @@ class Impacts(Detector[SoundMeasures]):
             now.room.add(measures.window, measures.room.spectrum, self.config.acoustic.hop_s)
         return now
 
-    def _conclude(self, now: _Listening, measures: SoundMeasures) -> None:
+    def _conclude(self, now: Listening, measures: SoundMeasures) -> Pattern | None:
         modulation, accepted = now.stretch.modulation(), self.baseline.ceilings.get("accepted")
         shaft_hz = sum(now.rpm) / 120 if now.rpm and now.measured else None
         if accepted is not None:
@@ -235,14 +242,18 @@ class Impacts(Detector[SoundMeasures]):
             reach = measures.room.reach(measures.window.full_scale_pa)
             if reach * _beat(now.room.modulation(), found.knock) >= _beat(modulation, found.knock):
                 found = None  # it is a neighbour's
-        self._latest = _Verdict(modulation, found, shaft_hz, measures.window.level_dbfs)
-        self._damaged = self._latest if found and found.damage else self._damaged
+        self._latest = _Verdict(modulation, found, shaft_hz)
+        named = found and found.fault not in (None, "cage")
+        self._named_dbfs = measures.window.level_dbfs if named else math.nan
+        if found and found.damage:
+            self._damage_marks = {"accepted": line_marks(modulation, modulation.excess, shaft_hz)}
         self._names.append(found.fault if found else None)
         self._grown.append(likely if found and grown else None)
         depth = found.knock.depth if found else 0.0
         self._values = {"impact_depth": depth, "lines_db": heights_db, "line_growth_db": growth_db}
+        return found
 
-    def _lines(self, heard: Modulation, now: _Listening) -> tuple[ByFault, ByFault]:
+    def _lines(self, heard: Modulation, now: Listening) -> tuple[ByFault, ByFault]:
         if not (now.rpm and (now.measured or now.rpm[0] == now.rpm[1])):
             return {}, {}
         healthy = self.baseline.ceilings.get("depths") if self.baseline.ready else None

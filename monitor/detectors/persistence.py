@@ -1,5 +1,6 @@
 """How long something has lasted, when it may come and go."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,6 +69,13 @@ class Spell:
     @property
     def holds(self) -> bool:
         return self.share >= (0.8 if self._held else 0.9)
+
+    def export(self) -> list[float]:
+        return [self.share, self._held]
+
+    def restore(self, stored: Iterable[float]) -> None:
+        self.share, held = map(float, stored)
+        self._held = bool(held)
 
     def add(self, yes: bool, step_s: float) -> bool:
         self._held = self.holds

@@ -1,8 +1,10 @@
 """How deeply a sound's loudness beats at each frequency, over a stretch of some seconds."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -114,6 +116,21 @@ class Stretch:
         self._end_s = start_s + 1
         self._heard_bands = np.mean(BANDS_HZ, axis=1) <= window.source_rate_hz / 2
         self.heard_s += self._runs[-1][-1].shape[1] / self._rate_hz
+
+    def export(self) -> dict[str, NDArray[Any]]:
+        runs = {f"run{it}": np.concatenate(run, axis=1) for it, run in enumerate(self._runs)}
+        numbers = self.shaft_hz, self.heard_s, self._start_s, self._end_s, self._windows
+        bands = {"powers": self._powers, "heard_bands": self._heard_bands}
+        return runs | bands | {"numbers": np.array(numbers)}
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        shaft_hz, *times_s, windows = arrays["numbers"].tolist()
+        it = cls(shaft_hz)
+        (it.heard_s, it._start_s, it._end_s), it._windows = times_s, int(windows)
+        it._powers, it._heard_bands = arrays["powers"], arrays["heard_bands"]
+        it._runs = [[run] for name, run in arrays.items() if name.startswith("run")]
+        return it
 
     def modulation(self) -> Modulation:
         runs = [np.concatenate(run, axis=1) for run in self._runs]

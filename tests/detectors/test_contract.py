@@ -97,6 +97,9 @@ def test_its_stored_arrays_come_back_as_they_were(sensor, name, stop_s):
     list(play(first, range(stop_s), video=False))
     assert set(first.detectors[name].export()) <= set(first.detectors[name].arrays)
     second.baseline.restore(first.baseline.export())
-    second.restore_detectors(unpack(pack({sensor: first.export_detectors()})).get(sensor, {}))
+    second.restore_detectors(
+        unpack(pack({sensor: first.export_detectors(unfinished=True)})).get(sensor, {})
+    )
     np.testing.assert_equal(second.detectors[name].export(), first.detectors[name].export())
+    np.testing.assert_equal(*(it.detectors[name].export_unfinished() for it in (first, second)))
     assert [it.running for it in play(second, range(stop_s, 45), video=False)][-1]

@@ -7,7 +7,7 @@ from monitor.redact import redact
 
 _log = logging.getLogger(__name__)
 
-QUEUES = ("windows", "frames", "diagnoses", "outbox", "evidence", "taps", "speed")
+QUEUES = ("windows", "frames", "diagnoses", "outbox", "evidence", "taps", "speed", "history")
 
 
 class Problems:

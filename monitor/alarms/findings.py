@@ -49,6 +49,10 @@ class Finding:
     """How much of its wait it has shown for or, once raised, has been markedly worse for."""
     due_s: float = 0.0
     """How long it has waited for a graver finding."""
+    last_wall_s: float | None = None
+    """When it last showed."""
+    missed: int = 0
+    """How many diagnoses in a row have lacked it, up to FEWEST."""
     persistence: Persistence = field(default_factory=Persistence)
 
 
@@ -87,6 +91,11 @@ class Findings:
         """The quarters of their waits that symptoms of damage have shown for."""
         waiting = (it for it in self._all.values() if it.stage >= 2 and not it.raised)
         return sum(int(4 * it.progress) for it in waiting)
+
+    @property
+    def watching(self) -> bool:
+        """Whether a symptom shows now that has not lasted long enough to count."""
+        return any(not it.raised and it.missed < FEWEST for it in self._all.values())
 
     def count(self, diagnosis: Diagnosis, symptom: Symptom) -> None:
         """Take one symptom, which may end findings of its cause or make one due."""
@@ -140,6 +149,7 @@ class Findings:
 
     def _shows(self, finding: Finding, diagnosis: Diagnosis, symptom: Symptom) -> None:
         _set_back(finding, diagnosis.duration_s)
+        finding.last_wall_s, finding.missed = diagnosis.at.wall_s, 0
         if rpm := diagnosis.rpm:
             finding.usual_rpm = 0.99 * (finding.usual_rpm or rpm) + 0.01 * rpm
             finding.top_rpm = max(finding.top_rpm or rpm, rpm)
@@ -156,7 +166,7 @@ class Findings:
             self._persist(finding, symptom.size >= finding.announced_size + 1, diagnosis.duration_s)
 
     def _lacks(self, key: Key, finding: Finding, diagnosis: Diagnosis, symptom: Symptom) -> None:
-        step_s = diagnosis.duration_s
+        step_s, finding.missed = diagnosis.duration_s, min(finding.missed + 1, FEWEST)
         counts = diagnosis.proves and _same_speed(finding, diagnosis.rpm)
         if symptom.healthy and counts:
             finding.healthy_s += step_s

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
-from monitor.alarms.findings import Finding, Key
-from monitor.alarms.records import BaselineStatus, SensorStatus, State
+from monitor.alarms.findings import FEWEST, Finding, Key
+from monitor.alarms.records import NO_DATA, BaselineStatus, SensorStatus, State
 from monitor.config.assets import Asset
 from monitor.contract import Kind
 from monitor.records import Sensor
@@ -19,7 +19,7 @@ _SENSORS: dict[Sensor, tuple[str, str]] = {
     ),
     "speed": ("speed signal", "Check the PLC or drive, its topic and the broker."),
 }
-_HOW_SOON = {
+HOW_SOON = {
     1: "Have a look on your next round.",
     2: "Inspect it within a week.",
     3: "Inspect it today, and repair it at the next chance.",
@@ -44,32 +44,53 @@ def clock_time(wall_s: float) -> str:
 
 
 def _telling(findings: Mapping[Key, Finding]) -> list[Key]:
-    """Named faults first. Beside damage, a mere change is not worth mentioning."""
+    """The gravest first, and named faults before others. Beside damage, a change is left out."""
     causes = {key[:2] for key in findings}
     least = min(max(it.stage for it in findings.values()), 2)
     return [
         key
-        for key in sorted(findings, key=lambda key: key.fault is None)
+        for key in sorted(findings, key=lambda key: (-findings[key].stage, key.fault is None))
         if findings[key].stage >= least and (key.sensor, _SHARPER.get(key.cause)) not in causes
     ]
 
 
 def summary(findings: Mapping[Key, Finding]) -> str:
     """The findings in a sentence each."""
-    return " ".join(
-        f"{it.detail[:1].upper()}{it.detail[1:]}, since {clock_time(it.since_wall_s)}."
-        for it in map(findings.__getitem__, _telling(findings))
-    )
+    return " ".join(_sentence(findings[key]) for key in _telling(findings))
+
+
+def _sentence(finding: Finding) -> str:
+    text, since = finding.detail, clock_time(finding.since_wall_s)
+    if finding.missed >= FEWEST and finding.last_wall_s:
+        last = clock_time(finding.last_wall_s)
+        return f"Found from {since} until {last}, and not yet cleared: {text}."
+    return f"{text[:1].upper()}{text[1:]}, since {since}."
+
+
+def _checks(findings: Mapping[Key, Finding], advice: Callable[[Key], str]) -> list[str]:
+    """What to check by each sensor."""
+    checks = {key.sensor: advice(key) for key in reversed(_telling(findings))}
+    return list(dict.fromkeys(filter(None, reversed(checks.values()))))
 
 
 def finding_news(
     lead: str, stage: int, findings: Mapping[Key, Finding], advice: Callable[[Key], str]
 ) -> str:
-    """How bad it is, how soon to act, what was found, and what to check by each sensor."""
-    checks = {key.sensor: advice(key) for key in reversed(_telling(findings))}
-    steps = dict.fromkeys(filter(None, reversed(checks.values())))
+    """How bad it is, how soon to act, what was found, and what to check."""
     how_bad = f"Stage {stage} of 4 ({STAGE_WORDS[stage]})."
-    return " ".join([lead, how_bad, _HOW_SOON[stage], summary(findings), *steps])
+    steps = _checks(findings, advice)
+    return " ".join([lead, how_bad, HOW_SOON[stage], summary(findings), *steps])
+
+
+def next_steps(
+    stage: int,
+    findings: Mapping[Key, Finding],
+    advice: Callable[[Key], str],
+    sensors: Mapping[Sensor, SensorStatus],
+) -> str:
+    steps = [HOW_SOON[stage], *_checks(findings, advice)] if stage and findings else []
+    failed = (name for name, it in sensors.items() if it.health == "failed" and it != NO_DATA)
+    return " ".join([*steps, *(f"Get the {_SENSORS[it][0]} working again." for it in failed)])
 
 
 def reason(
@@ -80,11 +101,12 @@ def reason(
     *,
     told: bool,
     stranded: bool,
+    watching: bool,
 ) -> str:
     """Why the asset is in its state.
 
     `told` means that a speed topic gives the run state, and `stranded` that nothing is left that
-    could give the healthy evidence to end a finding.
+    could give the healthy evidence to end a finding. `watching` means that a symptom is new.
     """
     learning = {kind: it.progress for kind, it in baselines.items() if it.progress < 1}
     if state in ("warning", "alarm"):
@@ -99,15 +121,21 @@ def reason(
             text = (
                 "The machine sounds stopped. If it does run, check the microphone's place and gain."
             )
+    elif state == "learning" and any(it.running_in for it in baselines.values()):
+        text = "The new bearing is running in. After that, it learns what healthy is."
     elif state == "learning":
         shares = ", ".join(f"{kind} {int(share * 100)}%" for kind, share in learning.items())
         text = f"Learning what healthy is: {shares}."
     elif findings:
         text = f"No damage is found, but this is worth a look. {summary(findings)}"
+    elif watching:
+        text = "No damage is found. Something has changed just now, and counts only if it lasts."
     else:
         text = "No sign of damage, and no lasting change from the baseline."
     troubles = [
-        f" The {_SENSORS[sensor][0]} is {'down' if it.health == 'failed' else it.health}: "
+        f" The {_SENSORS[sensor][0]} has given no data yet."
+        if it == NO_DATA
+        else f" The {_SENSORS[sensor][0]} is {'down' if it.health == 'failed' else it.health}: "
         f"{it.reason.rstrip('.') or 'no data'}."
         for sensor, it in sensors.items()
         if it.health != "ok"

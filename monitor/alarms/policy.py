@@ -10,7 +10,7 @@ from typing import Any, get_args
 from monitor.alarms import messages
 from monitor.alarms.findings import Findings, Key, stage_of
 from monitor.alarms.mute import Mute
-from monitor.alarms.records import Alert, AlertKind, Damage, SensorStatus, State
+from monitor.alarms.records import NO_DATA, Alert, AlertKind, Damage, SensorStatus, State
 from monitor.alarms.repeats import Repeats
 from monitor.alarms.sensors import SensorWatch
 from monitor.config.assets import Asset
@@ -21,9 +21,13 @@ from monitor.records import Health, Moment, Sensor
 from monitor.redact import redact
 
 STATE_VERSION = 2
-_NO_DATA = SensorStatus(health="failed", reason="no data yet")
 _STALE_S = 60
 _STATES: dict[int, State] = {2: "warning", 3: "alarm", 4: "alarm"}
+
+
+def stale_after_s(duration_s: float) -> float:
+    """How long a diagnosis that stands for this time counts as the present."""
+    return _STALE_S + 3 * duration_s
 
 
 class Policy:
@@ -86,7 +90,7 @@ class Policy:
             self._ended_by = f"{reason} at {messages.clock_time(at.wall_s)}"
 
     def sensors(self, at: Moment) -> dict[Sensor, SensorStatus]:
-        statuses = {sensor: watch.reported or _NO_DATA for sensor, watch in self._watches.items()}
+        statuses = {sensor: watch.reported or NO_DATA for sensor, watch in self._watches.items()}
         for sensor in self._latest:
             if statuses[sensor].health == "ok" and not self._is_valid(sensor, at):
                 statuses[sensor] = SensorStatus(health="degraded", reason="no recent diagnosis")
@@ -171,8 +175,8 @@ class Policy:
         )
 
     def _is_valid(self, sensor: Kind, at: Moment) -> bool:
-        latest, reported = self._latest[sensor], self._watches[sensor].reported or _NO_DATA
-        fresh = at.time_s - latest.at.time_s <= _STALE_S + 3 * latest.duration_s
+        latest, reported = self._latest[sensor], self._watches[sensor].reported or NO_DATA
+        fresh = at.time_s - latest.at.time_s <= stale_after_s(latest.duration_s)
         return fresh and reported.health != "failed"
 
     def _machine_news(

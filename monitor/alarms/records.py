@@ -8,9 +8,11 @@ import numpy as np
 
 from monitor.contract import Kind, Samples
 from monitor.detectors.contract import Diagnosis
+from monitor.detectors.fault_lines import FaultLine
 from monitor.records import Health, Moment, Sensor
 
 State = Literal["alarm", "warning", "unknown", "stopped", "learning", "ok"]
+Work = Literal["greased", "inspected", "replaced"]
 AlertKind = Literal["machine", "worsening", "sensor", "storage", "test", "notice"]
 
 
@@ -56,6 +58,10 @@ class SensorStatus:
     reason: str = ""
 
 
+NO_DATA = SensorStatus(health="failed", reason="no data yet")
+"""Just after a start, when nothing is known of the sensor."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BaselineStatus:
     progress: float
@@ -63,6 +69,8 @@ class BaselineStatus:
     modes: int
     notes: tuple[str, ...] = ()
     """Signs of wear that were already there, such as a fault line or clipping."""
+    running_in: bool = False
+    """The bearing is new, and learning has not begun."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,6 +87,12 @@ class AssetStatus:
     muted_until_wall_s: float | None = None
     acknowledged_by: str | None = None
     damage: Damage = Damage()
+    advice: str = ""
+    """What to do now, if anything."""
+    findings_since_wall_s: float | None = None
+    """When the oldest open finding at stage 2 or more first showed."""
+    finding_sensors: tuple[Kind, ...] = ()
+    """The sensors that have such a finding."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -90,8 +104,11 @@ class SpectrumView:
     baseline_db: Samples | None
     envelope_db: Samples
     """The envelope spectrum, above its floor and in steps of 1 Hz."""
-    lines_hz: Mapping[str, float]
-    """Where each fault's line is expected."""
+    lines: tuple[FaultLine, ...]
+
+    @property
+    def lines_hz(self) -> dict[str, float]:
+        return {it.fault: it.hz for it in sorted(self.lines, key=lambda it: it.found)}
 
     @property
     def envelope_hz(self) -> Samples:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.alarms.records import SpectrumView
+from monitor.assets.greasing import Greasing
 from monitor.assets.run_state import STOPS, Heard, RunState
 from monitor.assets.running_sound import RunningSound, has_tones
 from monitor.assets.sensor import SensorPipeline
@@ -17,7 +18,8 @@ from monitor.detectors.contract import Diagnosis
 from monitor.detectors.impacts import Impacts
 from monitor.detectors.measures import SoundMeasures
 from monitor.dsp.bands import BANDS, CENTRES_HZ, band_levels, broad_levels
-from monitor.learning.model import Model
+from monitor.learning.model import Arrays, Model
+from monitor.named import named_under, prefixed
 from monitor.records import RATE_HZ, Window
 
 _REVIEWS = 16
@@ -38,7 +40,7 @@ class MicrophonePipeline(SensorPipeline[Window]):
         self._contact = config.acoustic.pickup == "contact"
         self._running_db: list[Samples] = []
         self._rpm: float | None = None
-        self._notices: list[str] = []
+        self._greasing = Greasing(self.baseline, config.alerts.raise_s)
 
     def hear(
         self, window: Window, conditions: Diagnosis, run_state: RunState, rpm: float | None
@@ -61,6 +63,9 @@ class MicrophonePipeline(SensorPipeline[Window]):
         if silent and running:  # the signal and the sound disagree, so nothing is learned
             conditions = replace(conditions, may_learn=False)
         diagnosis = self._diagnose(measures, conditions)
+        heard_running = running and not silent
+        if notice := self._greasing.follow(measures, conditions.duration_s, running=heard_running):
+            self._notices.append(notice)
         if not running:
             baseline.lose_touch()
             return diagnosis
@@ -98,9 +103,21 @@ class MicrophonePipeline(SensorPipeline[Window]):
             )
         return notes
 
-    def take_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
-        return notices + super().take_notices()
+    def grease(self) -> list[str]:
+        """Gives any notices."""
+        return [*filter(None, [self._greasing.begin()])]
+
+    def replace_bearing(self) -> None:
+        super().replace_bearing()
+        self._greasing = Greasing(self.baseline, self.config.alerts.raise_s)
+
+    def export_detectors(self, *, unfinished: bool) -> Arrays:
+        greasing = prefixed("greasing", self._greasing.export(unfinished=unfinished))
+        return super().export_detectors(unfinished=unfinished) | greasing
+
+    def restore_detectors(self, arrays: Arrays) -> None:
+        super().restore_detectors(arrays)
+        self._greasing.restore(named_under("greasing", arrays))
 
     def take_unsaved(self) -> bool:
         unsaved, self.room.unsaved = self.room.unsaved, False
@@ -115,14 +132,14 @@ class MicrophonePipeline(SensorPipeline[Window]):
             return None
         levels_db, impacts = self._latest.levels_db[:BANDS], self.detectors["impacts"]
         assert isinstance(impacts, Impacts)
-        envelope_db, lines_hz = impacts.picture(self._rpm)
+        envelope_db, lines = impacts.envelope(self._rpm)
         centres = (it.centre for it in self.baseline.modes)
         return SpectrumView(
             bands_hz=CENTRES_HZ[:BANDS],
             levels_db=levels_db,
             baseline_db=min(centres, key=lambda it: np.abs(it - levels_db).sum(), default=None),
             envelope_db=envelope_db,
-            lines_hz=lines_hz,
+            lines=lines,
         )
 
     def _measure(self, window: Window, conditions: Diagnosis, rpm: float | None) -> SoundMeasures:

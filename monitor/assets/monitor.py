@@ -1,5 +1,7 @@
 """Everything that is known about one asset. It does no I/O and reads no clock."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from monitor.alarms.records import (
     Outcome,
     SensorStatus,
     SpectrumView,
+    Work,
 )
 from monitor.assets.camera import CameraPipeline
 from monitor.assets.microphone import MicrophonePipeline
@@ -189,26 +192,38 @@ class AssetMonitor:
         self._policy.end_all("the baseline was reset", at)
         return self._conclude(at)
 
+    def log_work(self, work: Work, at: Moment) -> Outcome:
+        """A new bearing starts a new life. After greasing, a notice tells how the sound changed."""
+        if work == "replaced":
+            for pipeline in self._pipelines.values():
+                pipeline.replace_bearing()
+            self._stored.discard_all()
+            self._policy.end_all("the bearing was replaced", at)
+        notices = self._microphone.grease() if self._microphone and work == "greased" else []
+        return replace(self._conclude(at, notices=notices), save_state=True)
+
     def status(self, at: Moment) -> AssetStatus:
-        policy = self._policy
+        policy, active = self._policy, self._policy.findings.active
         sensors = policy.sensors(at)
         for kind, pipeline in self._pipelines.items():
             if pipeline.trouble and sensors[kind].health != "failed":
                 sensors[kind] = SensorStatus(health="degraded", reason=pipeline.trouble)
         baselines = {kind: pipeline.status() for kind, pipeline in self._pipelines.items()}
+        damage = {key: it for key, it in active.items() if it.stage >= 2}
         return AssetStatus(
             state=policy.state,
             since_wall_s=policy.since_wall_s,
             reason=messages.reason(
                 policy.state,
-                policy.findings.active,
+                active,
                 sensors,
                 baselines,
                 told=self._run_state.told is not None,
                 stranded=not all(
                     (detector := self._detector_of(key)) and detector.can_end(key.cause)
-                    for key in policy.findings.active
+                    for key in active
                 ),
+                watching=policy.findings.watching,
             ),
             faults=policy.findings.faults,
             sensors=sensors,
@@ -216,6 +231,9 @@ class AssetMonitor:
             muted_until_wall_s=policy.mute.until_wall_s(at),
             acknowledged_by=policy.acknowledged_by,
             damage=policy.damage(),
+            advice=messages.next_steps(policy.stage, active, self._advice, sensors),
+            findings_since_wall_s=min((it.since_wall_s for it in damage.values()), default=None),
+            finding_sensors=tuple(dict.fromkeys(key.sensor for key in damage)),
         )
 
     def spectrum_view(self) -> SpectrumView | None:
@@ -256,7 +274,8 @@ class AssetMonitor:
             running=running,
             told=told,
             proves=running and (told or (heard and (working or self._microphone is None))),
-            may_learn=self._policy.stage < 2 and not run_state.doubt("acoustic"),
+            may_learn=self._policy.stage < 2
+            and not (run_state.doubt("acoustic") or self._pipelines[sensor].running_in),
             confirmed_by=next(filter(None, self._confirmed_by.values()), None),
             rpm=self._speed.in_use(believed=not run_state.doubt("speed")),
         )
@@ -287,8 +306,10 @@ class AssetMonitor:
                 pipeline.history = f"learned anew, since {before} became {signal}"
         pipeline.baseline.signal = signal
 
-    def _conclude(self, at: Moment, diagnosis: Diagnosis | None = None) -> Outcome:
-        policy, notices = self._policy, []
+    def _conclude(
+        self, at: Moment, diagnosis: Diagnosis | None = None, notices: Sequence[str] = ()
+    ) -> Outcome:
+        policy = self._policy
         if diagnosis:
             pipeline = self._pipelines[diagnosis.sensor]
             symptoms, notices = pipeline.symptoms(diagnosis), pipeline.take_notices()

@@ -9,7 +9,7 @@ from monitor.baselines.modes import Mode
 from monitor.baselines.sound import SoundBaseline
 from monitor.config.assets import Asset
 from monitor.contract import Kind, Samples
-from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
 from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import SoundMeasures
 from monitor.dsp.bands import BANDS, CENTRES_HZ
@@ -49,6 +49,10 @@ class Change(Detector[SoundMeasures]):
     @classmethod
     def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
         return (ANOMALY,)
+
+    @classmethod
+    def limits(cls, config: Asset) -> Limits:
+        return {"anomaly": {change_stage(config): 1}}
 
     def reset(self) -> None:
         self._modes: list[Mode] = []

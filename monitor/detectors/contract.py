@@ -19,6 +19,8 @@ from monitor.records import Moment
 Measures = TypeVar("Measures", SoundMeasures, FrameMeasures, SoundMeasures | FrameMeasures)
 Values = dict[str, Any]
 """Measurements by name. One that is not known is left out, or is None."""
+Limits = dict[str, dict[int, float]]
+"""For each measurement that has any, the value at which each stage begins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +131,11 @@ class Detector(ABC, Generic[Measures]):
     @abstractmethod
     def measurements(cls, sensor: Kind) -> tuple[Measurement, ...]:
         """All that `measure` may give."""
+
+    @classmethod
+    def limits(cls, config: Asset) -> Limits:
+        """For charts."""
+        return {}
 
     @abstractmethod
     def measure(self, measures: Measures, conditions: Diagnosis) -> Values:

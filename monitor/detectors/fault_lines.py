@@ -1,6 +1,7 @@
 """Each part's line by itself: where it is due, how high it stands and how much it has grown."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +13,16 @@ from monitor.dsp.patterns import Pattern
 from monitor.dsp.spectrum import decibels
 
 ByFault = dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class FaultLine:
+    """Where a part's line is due or, if it shows damage now, where it was found."""
+
+    fault: str
+    hz: float
+    bearing: str | None
+    found: bool = False
 
 
 def heights_and_growth_db(
@@ -44,17 +55,17 @@ def heights_and_growth_db(
     return heights_db, growth_db
 
 
-def places_hz(parts: Sequence[Part], rpm: float | None, found: Pattern | None) -> ByFault:
-    """The damaged bearing's lines, or else the first's, go by their plain names."""
+def marked_lines(
+    parts: Sequence[Part], rpm: float | None, found: Pattern | None
+) -> tuple[FaultLine, ...]:
+    """Damage shows the shaft's true speed, which then places all lines."""
     if not (found and found.damage and found.parts and found.shaft_hz):
         found = None
-    shaft_hz = found.shaft_hz if found else rpm and rpm / 60
-    if not (shaft_hz and parts):
-        return {}
-    first = (found.parts if found else parts)[0]
-    return {
-        it.fault if it.position == first.position else f"{it.fault} ({it.position})": (
-            found.knock.rate_hz if found and it == first else (it.low + it.high) / 2 * shaft_hz
-        )
+    if not (shaft_hz := found.shaft_hz if found else rpm and rpm / 60):
+        return ()
+    return tuple(
+        FaultLine(it.fault, found.knock.rate_hz, it.position, found=True)
+        if found and it == found.parts[0]
+        else FaultLine(it.fault, (it.low + it.high) / 2 * shaft_hz, it.position)
         for it in parts
-    }
+    )

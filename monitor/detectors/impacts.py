@@ -11,10 +11,11 @@ import numpy as np
 from monitor.baselines.baseline import Marks
 from monitor.baselines.lines import NO_MARKS, line_marks, marked_at
 from monitor.baselines.sound import SoundBaseline
+from monitor.config.assets import Asset
 from monitor.contract import Kind, Samples
 from monitor.detectors.advice import check_fault
-from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
-from monitor.detectors.fault_lines import ByFault, heights_and_growth_db, places_hz
+from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
+from monitor.detectors.fault_lines import ByFault, FaultLine, heights_and_growth_db, marked_lines
 from monitor.detectors.impact_finder import (
     FEWEST_TURNS,
     FULL_TURNS,
@@ -70,6 +71,10 @@ class Impacts(Detector[SoundMeasures]):
             Measurement("lines_db", height, metric="fault_line_db", per="fault"),
             Measurement("line_growth_db", growth, metric="fault_line_growth_db", per="fault"),
         )
+
+    @classmethod
+    def limits(cls, config: Asset) -> Limits:
+        return {"impact_depth": {3: cls.thresholds.deep}}
 
     def reset(self) -> None:
         self._listening: Listening | None = None
@@ -174,11 +179,11 @@ class Impacts(Detector[SoundMeasures]):
         self._names.extend(it or None for it in arrays["names"].tolist())
         self._grown.extend(it or None for it in arrays["grown"].tolist())
 
-    def picture(self, rpm: float | None) -> tuple[Samples, dict[str, float]]:
-        """The envelope spectrum over its floor in steps of 1 Hz, and where each line is due."""
-        if (latest := self._latest) is None:
-            return np.zeros(TOP_HZ, np.float32), places_hz(self._finder.parts, rpm, None)
-        return latest.modulation.outline_db, places_hz(self._finder.parts, rpm, latest.found)
+    def envelope(self, rpm: float | None) -> tuple[Samples, tuple[FaultLine, ...]]:
+        """The envelope spectrum over its floor in steps of 1 Hz, and the parts' lines in it."""
+        latest = self._latest
+        heights_db = latest.modulation.outline_db if latest else np.zeros(TOP_HZ, np.float32)
+        return heights_db, marked_lines(self._finder.parts, rpm, latest.found if latest else None)
 
     def _depths(self) -> Samples:
         if (it := self._latest) is None:

@@ -9,7 +9,7 @@ from monitor.baselines.baseline import Marks
 from monitor.baselines.sound import SoundBaseline
 from monitor.config.assets import Asset
 from monitor.contract import Kind, Samples
-from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
 from monitor.detectors.growth import Growth
 from monitor.detectors.measures import SoundMeasures
 from monitor.detectors.persistence import Persistence, Spell
@@ -86,6 +86,11 @@ class LevelRise(Detector[SoundMeasures]):
             Measurement("masked", masked, in_payload=False),
             CALM,
         )
+
+    @classmethod
+    def limits(cls, config: Asset) -> Limits:
+        it = cls.thresholds
+        return {"rise_db": {1: it.watch_db, 2: it.plan_db, 3: it.repair_db, 4: it.urgent_db}}
 
     def reset(self) -> None:
         self.ended("rise")

@@ -1,11 +1,13 @@
 """The installed detectors, and all that they declare."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from monitor.config.assets import Asset
 from monitor.contract import Kind
-from monitor.detectors.contract import Detector, Diagnosis, Measurement
+from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement
 from monitor.registry import registered
 
 
@@ -20,6 +22,12 @@ def measurements(sensor: Kind) -> tuple[Measurement, ...]:
     """Two detectors may declare the same one, if only one gives it at a time."""
     classes = detector_classes(sensor).values()
     return tuple({it.name: it for kind in classes for it in kind.measurements(sensor)}.values())
+
+
+def limits(sensor: Kind, config: Asset) -> Limits:
+    every = (kind.limits(config) for kind in detector_classes(sensor).values())
+    # Where two detectors declare one measurement, the first one's limits are shown.
+    return dict(ChainMap(*every))
 
 
 def readings(diagnosis: Diagnosis) -> Iterator[tuple[str, str, str]]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.baselines.baseline import Marks
-from monitor.config.assets import Thermal
+from monitor.config.assets import Asset, Thermal
 from monitor.contract import Kind
 from monitor.detectors.advice import CHECK_HEAT
 from monitor.detectors.change import ANOMALY, Change
-from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
+from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
 from monitor.detectors.level_rise import CALM
 from monitor.detectors.measures import FrameMeasures
 
@@ -51,6 +51,17 @@ class Temperature(Detector[FrameMeasures]):
                 for what in ("reference", "baseline")
             ),
         )
+
+    @classmethod
+    def limits(cls, config: Asset) -> Limits:
+        it = config.thermal
+        assert it
+        return {
+            "hot_spot_c": {2: it.warning_c, 4: it.alarm_c},
+            "rise_over_reference_k": {2: it.warning_rise_k, 4: it.alarm_rise_k},
+            "rise_over_baseline_k": {2: it.baseline_rise_k},
+            "anomaly": {2: 1},
+        }
 
     def measure(self, measures: FrameMeasures, conditions: Diagnosis) -> Values:
         if (found := measures.temperatures) is None:

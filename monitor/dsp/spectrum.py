@@ -29,11 +29,15 @@ def as_sampled_at(window: Window, rate_hz: int) -> Samples:
 
 
 def transform(samples: Samples) -> Spectrum:
-    """The one-sided Fourier transform, scaled so that its squares add up to the mean square."""
-    # OpenCV takes 60% of SciPy's time here. It packs the result as Re0, Re1, Im1, ... Re(n/2).
-    parts = np.zeros(len(samples) // 2 * 2 + 2, np.float32)
-    parts[1 : len(samples) + 1] = cv2.dft(samples[None])[0] * np.float32(np.sqrt(2) / RATE_HZ)
-    parts[:2] = parts[1], 0
+    """The one-sided Fourier transform of one window or many. Its squares sum to the mean square."""
+    # OpenCV takes 60% of SciPy's time for many rows. It packs each as Re0, Re1, Im1, ... Re(n/2).
+    length = samples.shape[-1]
+    packed = cv2.dft(samples.reshape(-1, length), flags=cv2.DFT_ROWS).reshape(samples.shape)
+    parts = np.empty((*samples.shape[:-1], length // 2 * 2 + 2), np.float32)
+    parts[..., -1] = 0
+    np.multiply(packed, np.float32(np.sqrt(2) / RATE_HZ), out=parts[..., 1 : length + 1])
+    parts[..., 0] = parts[..., 1]
+    parts[..., 1] = 0
     return parts.view(np.complex64)
 
 
@@ -58,7 +62,8 @@ def band_envelopes(
 
     Moving a band down to 0 Hz leaves its envelope as it was, so a short transform is enough.
     """
-    shifted = np.zeros((len(bands_hz), length), np.complex64)
-    for row, (low, high) in zip(shifted, bands_hz, strict=True):
-        row[: high - low] = spectrum[low:high] if shape is None else spectrum[low:high] * shape
+    shifted = np.zeros((*spectrum.shape[:-1], len(bands_hz), length), np.complex64)
+    for band, (low, high) in enumerate(bands_hz):
+        part = spectrum[..., low:high]
+        shifted[..., band, : high - low] = part if shape is None else part * shape
     return np.abs(fft.ifft(shifted, norm="forward", overwrite_x=True))

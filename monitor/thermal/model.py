@@ -1,5 +1,6 @@
 """A trained thermal model: a frame goes in and a prediction comes out."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -59,6 +60,9 @@ class ThermalModel:
         if label == HEALTHY and warmth(features, self.parts) > self.healthy_warmth:
             familiar = False
         return Prediction(label, shares[label], familiar, shares)
+
+    def predict_many(self, inputs: Sequence[Frame]) -> list[Prediction]:
+        return [self.predict(frame) for frame in inputs]
 
     def picture(self, data: Frame) -> tuple[Image, NDArray[np.bool_]]:
         """The region in grey, and the mask that the model uses: the threshold or the warm body."""

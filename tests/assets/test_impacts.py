@@ -55,7 +55,9 @@ def test_levels_and_the_view():
     assert bench.diagnoses[-1].values["level_db_spl"] == pytest.approx(94, abs=0.03)
     view = bench.monitor.spectrum_view()
     assert view.bands_hz[view.levels_db.argmax()] == pytest.approx(1000, rel=0.05)
-    assert view.lines_hz["outer_race"] == pytest.approx(105.7, abs=0.1)
+    assert next(it.hz for it in view.lines if it.fault == "outer_race") == pytest.approx(
+        105.7, abs=0.1
+    )
 
 
 def test_damage_that_is_there_from_the_start_alarms_within_minutes_and_is_not_learned():

@@ -8,6 +8,7 @@ from monitor.alarms.records import Alert, AssetStatus, SensorStatus, SpectrumVie
 from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.detectors.contract import Diagnosis
+from monitor.detectors.fault_lines import FaultLine
 from monitor.outputs.contract import Host
 from monitor.outputs.overview import AssetOverview, Overview
 from monitor.outputs.recent import Recent
@@ -66,7 +67,15 @@ def view(baseline=True):
         levels_db=healthy + 15 * np.exp(-(((bands - 3500) / 900) ** 2)),
         baseline_db=healthy if baseline else None,
         envelope_db=np.where(hz % 106 == 0, 25, 3 + np.sin(hz)).astype(np.float32),
-        lines_hz={"outer_race": 105.8, "inner_race": 159.7, "ball": 139.0, "cage": 11.8},
+        lines=tuple(
+            FaultLine(fault, hz, None, found=fault == "outer_race")
+            for fault, hz in {
+                "outer_race": 105.8,
+                "inner_race": 159.7,
+                "ball": 139,
+                "cage": 11.8,
+            }.items()
+        ),
     )
 
 

@@ -1,0 +1,1 @@
+"""Messages for people, through Apprise: phones, mailboxes, chats and webhooks."""

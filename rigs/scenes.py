@@ -62,6 +62,7 @@ def view(baseline=True):
     bands = np.geomspace(50, 9500, 40).astype(np.float32)
     healthy = -40 - 8 * np.log10(bands)
     hz = np.arange(600, dtype=np.float32)
+    lines_hz = {"outer_race": 105.8, "inner_race": 159.7, "ball": 139.0, "cage": 11.8}
     return SpectrumView(
         bands_hz=bands,
         levels_db=healthy + 15 * np.exp(-(((bands - 3500) / 900) ** 2)),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.alarms.records import Alert, AssetStatus, SensorStatus, SpectrumView
+from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, SensorStatus, SpectrumView
 from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.detectors.contract import Diagnosis
@@ -20,16 +20,20 @@ SOUND = np.random.default_rng(0).normal(0, 0.01, 30 * RATE_HZ).astype(np.float32
 CONFIG = Asset.model_validate(
     {"acoustic": {"source": "mic"}, "thermal": {"source": "cam", "roi": [100, 80, 120, 96]}}
 )
+LATEST = {
+    sensor: Diagnosis(sensor=sensor, at=Moment(0, WALL_S), duration_s=1)
+    for sensor in ("acoustic", "thermal")
+}
 
 
-def status(state="ok"):
+def status(state="ok", *, progress=1):
     return AssetStatus(
         state=state,
         since_wall_s=WALL_S,
         reason="",
         faults=(),
         sensors=dict.fromkeys(("acoustic", "thermal"), SensorStatus(health="ok")),
-        baselines={},
+        baselines=dict.fromkeys(LATEST, BaselineStatus(progress=progress, modes=1)),
     )
 
 
@@ -37,7 +41,7 @@ class Scene:
     """What the daemon would offer an output, with these assets."""
 
     def __init__(self, *names):
-        self.assets = {name: AssetOverview(CONFIG, status(), view=view()) for name in names}
+        self.assets = {name: AssetOverview(CONFIG, status(), LATEST, view=view()) for name in names}
         self.recent, self.problems = Recent(), Problems()
         self.host = Host(
             lambda: Overview("line1", self.assets), self.recent, self.problems, *[None] * 4
@@ -62,7 +66,6 @@ def view(baseline=True):
     bands = np.geomspace(50, 9500, 40).astype(np.float32)
     healthy = -40 - 8 * np.log10(bands)
     hz = np.arange(600, dtype=np.float32)
-    lines_hz = {"outer_race": 105.8, "inner_race": 159.7, "ball": 139.0, "cage": 11.8}
     return SpectrumView(
         bands_hz=bands,
         levels_db=healthy + 15 * np.exp(-(((bands - 3500) / 900) ** 2)),

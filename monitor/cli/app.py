@@ -28,6 +28,7 @@ COMMANDS = {
     "mute": "operate",
     "unmute": "operate",
     "baseline": "operate",
+    "log": "operate",
 }
 
 

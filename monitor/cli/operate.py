@@ -3,7 +3,7 @@
 import asyncio
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,19 +11,19 @@ from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.cli.status import describe
 from monitor.errors import InputError
 
-_UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
-_SPAN = r"([0-9]+(?:\.[0-9]+)?)\s*(min|[smhd])\s*"
+_UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_622_400}
+_SPAN = r"([0-9]+(?:\.[0-9]+)?)\s*(min|[smhdwy])\s*"
 
 Asset = Annotated[str, typer.Argument(help="The asset's name in the config.")]
-Note = Annotated[str | None, typer.Option(help="Why, for the log.")]
+Note = Annotated[str | None, typer.Option(help="Why, for the history.")]
 
 baseline = typer.Typer(help="Change what counts as normal for an asset.", no_args_is_help=True)
 
 
-def parse_duration(text: str) -> float:
+def parse_duration(text: str, option: str = "--for") -> float:
     """Seconds from the likes of `90s`, `2h` and `1h30m`."""
     if not re.fullmatch(f"(?:{_SPAN})+", spans := text.strip().lower()):
-        raise InputError(f"--for {text}: is not a duration. Write it like 30m, 2h or 1d.")
+        raise InputError(f"{option} {text}: is not a duration. Write it like 30m, 2h or 1d.")
     return sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_SPAN, spans))
 
 
@@ -47,12 +47,40 @@ def test_alert(
 ) -> None:
     """Send a test alert the way that real ones go."""
     answer = _send(config, "test-alert", asset=asset, note=note)
-    if not answer["has_broker"]:
-        raise InputError(f"{config}: has no [mqtt] table, so the alert went only to log and page.")
-    if not answer["accepted"]:
-        cause = answer["problems"].get("broker", "The broker has not answered yet.")
-        raise InputError(f"Test alert {answer['id']} waits in the outbox. {cause}")
-    print(f"The broker accepted test alert {answer['id']}.")
+    if not answer["taken"]:
+        raise InputError(
+            f"{config}: has no [mqtt] or [notify.NAME] table, "
+            "so the alert went only to log and page."
+        )
+    waiting = []
+    for output, taken in answer["taken"].items():
+        name, part = ("The broker", "broker") if output == "mqtt" else (output, output)
+        if taken:
+            print(f"{name} accepted test alert {answer['id']}.")
+        else:
+            cause = answer["problems"].get(part, "There is no answer yet.")
+            waiting.append(f"Test alert {answer['id']} waits in the outbox for {output}. {cause}")
+    if waiting:
+        raise InputError("\n".join(waiting))
+
+
+def log(
+    asset: Asset,
+    work: Annotated[
+        Literal["greased", "inspected", "replaced"],
+        typer.Argument(help="What was done. `replaced` ends the findings, and learns afresh."),
+    ],
+    found: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="What the bearing showed, such as outer_race or nothing."
+        ),
+    ] = None,
+    note: Note = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Record work on an asset's bearing, and what was found."""
+    _change(config, "log", asset, work=work, found=found, note=note)
 
 
 def ack(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
@@ -94,5 +122,5 @@ def reset(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG
 
 @baseline.command()
 def restore(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Go back to the baseline from before the last accept or reset."""
+    """Go back to the baseline from before the last accept, reset or replacement."""
     _change(config, "restore", asset, note=note)

@@ -22,6 +22,8 @@ def _lines(answer: dict[str, Any]) -> Iterator[str]:
     broker = {None: "no broker configured", True: "broker connected", False: "broker not connected"}
     link = broker[answer["broker_connected"]]
     yield f"{answer['node']}: {link}, {answer['outbox']} alert(s) queued"
+    if answer["client_id"]:
+        yield f"  client ID: {answer['client_id']}"
     for part, problem in answer["problems"].items():
         yield f"  problem with the {part}: {problem}"
     if dropped := [f"{count} {queue}" for queue, count in answer["dropped"].items() if count]:
@@ -42,6 +44,8 @@ def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
         yield f"  stage {stage} of 4 ({STAGE_WORDS[stage]})"
     if asset["reason"]:
         yield f"  {asset['reason']}"
+    if asset["advice"]:
+        yield f"  {asset['advice']}"
     if asset["acknowledged_by"]:
         yield f"  acknowledged by {asset['acknowledged_by']}"
     if asset["muted_until_wall_s"] is not None:

@@ -78,6 +78,19 @@ async def request(path: Path, command: str, **arguments: object) -> dict[str, An
         raise
 
 
+def flush(path: Path) -> str | None:
+    """Have this config's daemon, if one runs, write all that it holds. Says why it could not."""
+
+    async def ask() -> str | None:
+        async with _ask(state_dir_of(path), {"command": "flush"}) as (answer, _):
+            return answer["problem"]
+
+    try:
+        return asyncio.run(ask())
+    except NotRunning:
+        return None
+
+
 @contextlib.asynccontextmanager
 async def tap(config: Config, source: str) -> AsyncIterator[AsyncIterator[Item | Outage]]:
     """A copy of all that a source gives the daemon from now on."""

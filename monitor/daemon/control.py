@@ -61,7 +61,7 @@ class Control:
             else:
                 _answer(writer, await self._commands.run(request, _who(writer, request)))
         except ValidationError as error:
-            _answer(writer, {"error": " ".join(explain(error, None))})
+            _answer(writer, {"error": " ".join(explain(error, None)).removeprefix(": ")})
         except (InputError, ValueError) as error:
             _answer(writer, {"error": str(error)})
         except OSError:

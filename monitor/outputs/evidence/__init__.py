@@ -1,1 +1,1 @@
-"""Evidence: the sound and pictures behind each machine alert."""
+"""Evidence: the sound and pictures behind each machine alert, and of each day."""

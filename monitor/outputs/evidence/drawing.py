@@ -1,6 +1,9 @@
 """Text and line charts, drawn with OpenCV so that the daemon needs no plotting library."""
 
+import contextlib
 import math
+import subprocess
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -13,32 +16,87 @@ from monitor.outputs.pictures import Picture
 Colour = tuple[int, int, int]
 """Blue, green and red."""
 INK: Colour = (48, 36, 28)
-FAINT: Colour = (125, 112, 102)
+FAINT: Colour = (110, 98, 88)
 GRID: Colour = (238, 233, 229)
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+WIDTH, MARGIN = 720, 24
+TEXT_PX = 22
+"""At this size, a sheet that is shrunk to a phone's width can still be read."""
 _SUBPIXEL_BITS = 4
+_PAST_LATIN = "\u0180"
+"""OpenCV's own font has all the letters before this one, and few after it."""
 
 
-def text_width(words: str, size: float = 0.55, *, bold: bool = False) -> int:
-    return cv2.getTextSize(words, _FONT, size, 1 + bold)[0][0]
+class Sheet:
+    """A white picture, filled from the top. `y` is how far down that has got."""
+
+    def __init__(self, users_words: str, most_height: int) -> None:
+        self.picture: Picture = np.full((most_height, WIDTH, 3), 255, np.uint8)
+        self.y = MARGIN
+        self._own_font = cv2.FontFace("sans")
+        self._wide_font = cv2.FontFace(_font_for(users_words))
+
+    def finished(self) -> Picture:
+        return self.picture[: self.y + MARGIN]
+
+    def width_of(self, words: str, size: int = TEXT_PX, *, bold: bool = False) -> int:
+        return cv2.getTextSize((0, 0), words, (0, 0), *self._style(words, size, bold))[2]
+
+    def text(
+        self,
+        words: str,
+        x: float,
+        y: float,
+        colour: Colour = INK,
+        *,
+        size: int = TEXT_PX,
+        bold: bool = False,
+        align: float = 0,
+    ) -> int:
+        """Write one line and return where it ends. `align` is 0 for left, 0.5 centred, 1 right."""
+        width = self.width_of(words, size, bold=bold)
+        left = round(min(max(x - align * width, 0), max(WIDTH - width, 0)))
+        cv2.putText(self.picture, words, (left, round(y)), colour, *self._style(words, size, bold))
+        return left + width
+
+    def paragraph(
+        self,
+        words: str,
+        colour: Colour = INK,
+        *,
+        size: int = TEXT_PX,
+        bold: bool = False,
+        most_lines: int = 3,
+    ) -> None:
+        """Lines break at spaces, or anywhere in a script that has none."""
+        rest = " ".join(words.split())
+        for number in range(1, most_lines + 1):
+            line = rest[: self._fitting(rest, size, bold)]
+            if line != rest and " " in line[len(line) // 2 :]:
+                line = line.rpartition(" ")[0]
+            rest, self.y = rest[len(line) :].lstrip(), self.y + round(1.35 * size)
+            line += "..." if rest and number == most_lines else ""
+            self.text(line, MARGIN, self.y - 0.35 * size, colour, size=size, bold=bold)
+            if not rest:
+                return
+
+    def _fitting(self, words: str, size: int, bold: bool) -> int:
+        """How many characters fit between the margins."""
+        ends = range(1, min(len(words), WIDTH // 5) + 1)
+        room = WIDTH - 2 * MARGIN
+        return bisect(ends, room, key=lambda end: self.width_of(words[:end], size, bold=bold))
+
+    def _style(self, words: str, size: int, bold: bool) -> tuple[cv2.FontFace, int, int]:
+        font = self._wide_font if max(words, default="") >= _PAST_LATIN else self._own_font
+        return font, size, 600 if bold else 400
 
 
-def text(
-    picture: Picture,
-    words: str,
-    x: float,
-    y: float,
-    colour: Colour = INK,
-    *,
-    size: float = 0.55,
-    bold: bool = False,
-    align: float = 0,
-) -> int:
-    """Write one line and return where it ends. `align` is 0 for left, 0.5 centred, 1 right."""
-    width = text_width(words, size, bold=bold)
-    left = round(x - align * width)
-    cv2.putText(picture, words, (left, round(y)), _FONT, size, colour, 1 + bold, cv2.LINE_AA)
-    return left + width
+def _font_for(words: str) -> str:
+    """The file of the box's font that has the most of these letters."""
+    if codes := " ".join(f"{ord(it):x}" for it in set(words) if it >= _PAST_LATIN):
+        command = ["fc-match", "--format=%{file}", f"sans:charset={codes}"]
+        with contextlib.suppress(OSError, subprocess.SubprocessError):  # it may have no fonts
+            return subprocess.check_output(command, text=True, timeout=30) or "sans"
+    return "sans"
 
 
 def round_ticks(low: float, high: float, count: int) -> list[float]:
@@ -51,7 +109,7 @@ def round_ticks(low: float, high: float, count: int) -> list[float]:
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    picture: Picture
+    sheet: Sheet
     box: tuple[int, int, int, int]
     """The left, top, right and bottom edges."""
     span_hz: tuple[float, float]
@@ -65,17 +123,21 @@ class Chart:
     def y(self, db: ArrayLike) -> NDArray[np.float64]:
         return np.interp(np.asarray(db), self.span_db, self.box[:0:-2])
 
+    @property
+    def picture(self) -> Picture:
+        return self.sheet.picture
+
     def grid(self, ticks_hz: Iterable[float]) -> None:
         left, top, right, bottom = self.box
-        for db in round_ticks(*self.span_db, 6):
+        for db in round_ticks(*self.span_db, 5):
             y = round(float(self.y(db)))
             cv2.line(self.picture, (left, y), (right, y), GRID)
-            text(self.picture, f"{db:g} dB", left - 8, y + 5, FAINT, size=0.5, align=1)
+            self.sheet.text(f"{db:g}", left - 8, y + 7, FAINT, size=20, align=1)
         for hz in ticks_hz:
             x = round(float(self.x(hz)))
             cv2.line(self.picture, (x, top), (x, bottom), GRID)
             label = f"{hz / 1000:g} kHz" if hz >= 1000 else f"{hz:g} Hz"
-            text(self.picture, label, x, bottom + 22, FAINT, size=0.5, align=0.5)
+            self.sheet.text(label, x, bottom + 26, FAINT, size=20, align=0.5)
         cv2.line(self.picture, (left, bottom), (right, bottom), FAINT)
 
     def line(self, hz: ArrayLike, db: ArrayLike, colour: Colour, thickness: int = 1) -> None:

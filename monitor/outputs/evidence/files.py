@@ -1,76 +1,88 @@
-"""What is kept of one alert, and how each file is encoded."""
+"""What is kept of one alert or clip, and how each file is encoded."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from monitor.alarms.records import Alert, SpectrumView
 from monitor.config.assets import Thermal
-from monitor.contract import Frame
+from monitor.contract import Frame, Samples
 from monitor.outputs import pictures
-from monitor.outputs.evidence.sheet import add_scale, draw_sheet
+from monitor.outputs.evidence.entries import FILES, Entry
+from monitor.outputs.evidence.frame_sheet import draw_frames
+from monitor.outputs.evidence.sheet import draw_sheet
+from monitor.outputs.evidence.sound import listening_copy, listening_gain
 from monitor.outputs.recent import Piece, join
 from monitor.records import RATE_HZ
 
-VIEWABLE = {"audio": "audio.wav", "spectrum": "spectrum.png", "frame": "frame.png"}
-"""The files that a browser can show, by their key in an alert's `evidence`."""
-_FRAME_WIDTH = 640
+VIEWABLE = {key: name for name, key in FILES.items() if key != "raw_frame"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scene:
-    """What the sensors held at an alert. A dead sensor contributes nothing."""
+    """What the sensors held at one time. A dead sensor contributes nothing."""
 
     asset: str
-    alert: Alert
+    thermal: Thermal | None
+    wall_s: float
+    alert: Alert | None = None
     sound: Sequence[Piece] = ()
     view: SpectrumView | None = None
     frame: Frame | None = None
-    thermal: Thermal | None = None
 
     @property
     def files(self) -> dict[str, str]:
-        """The name of each file, by its key in the alert's `evidence`."""
-        sources = {"audio": self.sound, "spectrum": self.view, "frame": self.frame}
-        files = {key: VIEWABLE[key] for key, source in sources.items() if source}
-        if self.frame:
-            files["raw_frame"] = "raw.tiff" if self.frame.kelvin_per_count else "raw.png"
-        return files
+        """The name of each file, by its key in an alert's `evidence`.
 
-    def encode(self) -> dict[str, bytes]:
-        """The content of each file, by its name."""
-        contents = {}
-        if self.view:
+        A clip's own files are smaller, and need no further library: its record holds their scales.
+        """
+        raw = "raw.tiff" if self.alert and self.frame and self.frame.kelvin_per_count else "raw.png"
+        sources = {
+            "audio.wav": self.alert and self.sound,
+            "listen.wav": self.sound,
+            "spectrum.png": self.alert and self.view,
+            "frame.png": self.frame,
+            raw: self.frame,
+        }
+        return {FILES[name]: name for name, source in sources.items() if source}
+
+    def encode(self, healthy: Entry | None) -> tuple[dict[str, bytes], dict[str, Any]]:
+        """The content of each file by its name, and what the record must say of them."""
+        contents: dict[str, bytes] = {}
+        scales: dict[str, Any] = {}
+        if self.view and self.alert:
             sheet = draw_sheet(self.asset, self.alert, self.view)
             contents["spectrum"] = pictures.encode(sheet, ".png")
-        if self.frame:
-            contents["frame"] = pictures.encode(_viewable(self.frame, self.thermal), ".png")
-            contents["raw_frame"] = _lossless(self.frame)
+        if frame := self.frame:
+            before = healthy and healthy.frame()
+            frames = [(healthy.wall_s, before)] if healthy and before else []
+            sheet = draw_frames(self.asset, self.thermal, [*frames, (self.wall_s, frame)])
+            contents["frame"] = pictures.encode(sheet, ".png")
+            contents["raw_frame"] = _lossless(frame, self.files["raw_frame"])
+            scales["kelvin_per_count"] = frame.kelvin_per_count
         if self.sound:
-            contents["audio"] = _wav(self.sound)
-        return {self.files[key]: content for key, content in contents.items()}
+            samples = join(self.sound)
+            contents["listen"] = listening_copy(samples, gain := listening_gain(samples))
+            if self.alert:
+                contents["audio"] = _float_wav(samples)
+            else:
+                scales["gain_db"] = 20 * math.log10(gain)
+        return {self.files[key]: content for key, content in contents.items()}, scales
 
 
-def _wav(sound: Sequence[Piece]) -> bytes:
+def _float_wav(samples: Samples) -> bytes:
     import soundfile  # most runs raise no alert
 
     file = io.BytesIO()
-    soundfile.write(file, join(sound), RATE_HZ, "FLOAT", format="WAV")
+    soundfile.write(file, samples, RATE_HZ, "FLOAT", format="WAV")
     return file.getvalue()
 
 
-def _lossless(frame: Frame) -> bytes:
+def _lossless(frame: Frame, name: str) -> bytes:
+    if name == "raw.png":
+        return pictures.encode(frame.pixels, ".png")
     from monitor.capture.image_files import encode_image
 
     return encode_image(frame)[1]
-
-
-def _viewable(frame: Frame, thermal: Thermal | None) -> pictures.Picture:
-    shown = pictures.show_frame(frame)
-    zoom = max(1, _FRAME_WIDTH // shown.picture.shape[1])
-    picture = shown.picture.repeat(zoom, axis=0).repeat(zoom, axis=1)
-    if thermal:
-        pictures.mark_regions(picture, frame, thermal)
-    if shown.span_c:
-        picture = add_scale(picture, *shown.span_c)
-    return picture

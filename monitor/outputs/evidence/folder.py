@@ -1,51 +1,42 @@
-"""The evidence folder: one subfolder for each alert, within a quota."""
+"""Writing to the evidence folder, within a quota."""
 
 import json
-import os
 import re
 import shutil
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from monitor.alarms.records import Alert
 from monitor.config.load import Config
 from monitor.files import write_atomically
+from monitor.outputs.evidence import entries
+from monitor.outputs.evidence.entries import (
+    BLOCK_BYTES,
+    RECORD,
+    Entry,
+    on_disk,
+    read_entry,
+    subfolders,
+)
+from monitor.outputs.evidence.retention import NoRoom, by_asset, last_episode, surplus
 from monitor.outputs.payloads import timestamp
 
-RECORD = "alert.json"
-FORMAT = 1
+FOLDER_PATTERN = entries.FOLDER_PATTERN
+FORMAT = 2
 RESERVE_BYTES = 64_000_000
-"""Evidence leaves this much of the disk to the alarm state and the outbox."""
-FOLDER_PATTERN = r"[0-9]{8}T[0-9]{6}Z_[A-Za-z0-9_-]+"
+"""Sound and pictures leave this much of the disk to the alarm state and the outbox."""
 FINDINGS = ("warning", "alarm")
-_BLOCK_BYTES = 4096
-
-
-class NoRoom(Exception):
-    """The files were not written, and nothing was deleted for them."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Entry:
-    name: str
-    size: int
-    sequence: int = 0
-    """The order of writing. The wall clock may step, so it cannot give that."""
-    asset: str | None = None
-    episode: int | None = None
-    """The sequence of the alert that opened its finding; None for an alert that ends one."""
 
 
 def evidence_folder(config: Config) -> Path:
     return (config.monitor.state_dir / "evidence").resolve()
 
 
-def folder_name(alert_id: str, asset: str, alert: Alert) -> str:
+def folder_name(entry_id: str, asset: str, wall_s: float) -> str:
     """A name that is safe in a path, a URL and a shell, whatever the asset is called."""
-    time = re.sub(r"[-:]|\.\d+", "", timestamp(alert.at.wall_s))
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", f"{time}_{asset[:40]}_{alert_id}")
+    time = re.sub(r"[-:]|\.\d+", "", timestamp(wall_s))
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", f"{time}_{asset[:40]}_{entry_id}")
 
 
 class EvidenceFolder:
@@ -53,7 +44,15 @@ class EvidenceFolder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, Entry] = {}
+
+    def by_asset(self) -> dict[str | None, list[Entry]]:
+        """What is there now, since people may delete entries or put them back."""
+        self._entries = {
+            path.name: self._entries.get(path.name) or read_entry(path)
+            for path in subfolders(self._folder)
+        }
+        return by_asset(self._entries.values())
 
     def put(
         self,
@@ -62,83 +61,52 @@ class EvidenceFolder:
         files: Mapping[str, bytes],
         *,
         quota_bytes: float,
+        assets: Collection[str],
         open_assets: Collection[str],
     ) -> None:
-        """Store an alert's files, or replace some of them, after making room."""
+        """Store an entry's files, or replace some of them, after making room."""
         self._folder.mkdir(0o750, parents=True, exist_ok=True)
-        self._refresh()
+        own, reserve = self.by_asset().get(record["asset"], []), RESERVE_BYTES if files else 0
         entry = self._entries.get(name)
         if entry is None:
-            entry = self._next_entry(name, record)
-            order = {"format": FORMAT, "sequence": entry.sequence, "episode": entry.episode}
-            files = {RECORD: json.dumps({**order, **record}, indent=2).encode(), **files}
+            record = self._order(record, own) | dict(record)
+            entry = Entry.of(self._folder / name, BLOCK_BYTES, record, list(files))
+            files = {**files, RECORD: _encode(record)}  # last, so an entry with a record is whole
         # A file that is replaced stays until its successor is whole, so both count.
-        needed = sum(_on_disk(len(content)) for content in files.values())
-        doomed = self._surplus(replace(entry, size=entry.size + needed), quota_bytes, open_assets)
+        needed = sum(on_disk(len(content)) for content in files.values())
+        entry = replace(entry, size=entry.size + needed)
+        every = (self._entries | {name: entry}).values()
+        doomed = surplus(every, entry, quota_bytes, assets, open_assets)
         free = shutil.disk_usage(self._folder).free + sum(old.size for old in doomed)
-        if free - needed < RESERVE_BYTES:
+        if free - needed < reserve:
             raise NoRoom(f"the disk has under {RESERVE_BYTES // 10**6} MB free. Make room on it")
         for old in doomed:
-            shutil.rmtree(self._folder / old.name)
-        self._entries.pop(name, None)  # measured again next time
-        (self._folder / name).mkdir(0o750, exist_ok=True)
+            shutil.rmtree(old.path)
+        self._write(entry, files)
+
+    def rename(self, old: str, new: str) -> None:
+        """Only the records change, since alerts have told people the paths."""
+        for entry in self.by_asset().get(old, []):
+            self._write(entry, {RECORD: _encode({**entry.record, "asset": new})})
+
+    def _write(self, entry: Entry, files: Mapping[str, bytes]) -> None:
+        self._entries.pop(entry.name, None)  # read again next time
+        entry.path.mkdir(0o750, exist_ok=True)
         for file, content in files.items():
-            write_atomically(self._folder / name / file, content, mode=0o640)
+            write_atomically(entry.path / file, content, mode=0o640)
 
-    def _refresh(self) -> None:
-        """Follow what people have deleted or put back."""
-        with os.scandir(self._folder) as items:
-            names = [
-                item.name
-                for item in items
-                if re.fullmatch(FOLDER_PATTERN, item.name) and item.is_dir(follow_symlinks=False)
-            ]
-        self._entries = {name: self._entries.get(name) or self._read(name) for name in names}
-
-    def _read(self, name: str) -> _Entry:
-        folder = self._folder / name
-        size = _BLOCK_BYTES + sum(_on_disk(file.lstat().st_size) for file in folder.iterdir())
-        try:
-            record = json.loads((folder / RECORD).read_bytes())
-            episode = record["episode"] and int(record["episode"])
-            return _Entry(name, size, int(record["sequence"]), str(record["asset"]), episode)
-        except (OSError, ValueError, LookupError, TypeError):  # cut off by a power failure
-            return _Entry(name, size)
-
-    def _next_entry(self, name: str, record: Mapping[str, Any]) -> _Entry:
+    def _order(self, record: Mapping[str, Any], own: list[Entry]) -> dict[str, Any]:
+        """Where a new entry stands among the others."""
         sequence = 1 + max((entry.sequence for entry in self._entries.values()), default=0)
-        last = _newest(self._entries.values()).get(record["asset"])
-        continues = record["kind"] == "worsening" or record["previous"] in FINDINGS
-        episode = last.episode if continues and last and last.episode else sequence
-        is_open = record["state"] in FINDINGS
-        return _Entry(name, _BLOCK_BYTES, sequence, record["asset"], episode if is_open else None)
-
-    def _surplus(self, new: _Entry, quota: float, open_assets: Collection[str]) -> list[_Entry]:
-        """What must go: the oldest first, open findings last, and their newest alerts very last."""
-        entries = (self._entries | {new.name: new}).values()
-        newest = _newest(entries)
-
-        def worth(entry: _Entry) -> tuple[bool, bool, int]:
-            last = newest[entry.asset]
-            current = entry.episode is not None and entry.episode == last.episode
-            is_open = current and entry.asset in open_assets
-            return is_open, is_open and entry is last, entry.sequence
-
-        excess = sum(entry.size for entry in entries) - quota
-        doomed = []
-        for entry in sorted(entries, key=worth):
-            if excess <= 0:
-                break
-            if entry is new:
-                raise NoRoom("the quota leaves no room for it. Raise evidence.quota_mb")
-            doomed.append(entry)
-            excess -= entry.size
-        return doomed
+        order = {"format": FORMAT, "sequence": sequence, "episode": None}
+        if record["kind"] != "work" and record["state"] in FINDINGS:
+            opens = record["kind"] == "machine" and record["previous"] not in FINDINGS
+            order["episode"] = sequence if opens else last_episode(own) or sequence
+        if record["kind"] == "daily":
+            days = (entry.day for entry in own if entry.sensor == record["sensor"])
+            order["day"] = 1 + max(days, default=0)
+        return order
 
 
-def _newest(entries: Collection[_Entry]) -> dict[str | None, _Entry]:
-    return {entry.asset: entry for entry in sorted(entries, key=lambda entry: entry.sequence)}
-
-
-def _on_disk(size: int) -> int:
-    return -(-size // _BLOCK_BYTES) * _BLOCK_BYTES
+def _encode(record: Mapping[str, Any]) -> bytes:
+    return json.dumps(record, indent=2).encode()

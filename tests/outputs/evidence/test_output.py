@@ -53,7 +53,7 @@ def test_an_alert_keeps_its_sound_frame_and_picture(tmp_path):
     (raw,) = read_frames(Path(paths["raw_frame"]))
     assert np.array_equal(raw.pixels, frame().pixels)
     assert raw.kelvin_per_count == 0.04
-    assert cv2.imread(paths["frame"]).shape[1] == 640
+    assert cv2.imread(paths["frame"]).std() > 10
     assert cv2.imread(paths["spectrum"]).std() > 10
     record = json.loads(Path(paths["audio"]).with_name("alert.json").read_text())
     assert (record["id"], record["asset"], record["state"]) == ("id-1", "pump", "alarm")

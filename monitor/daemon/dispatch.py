@@ -12,8 +12,10 @@ from prometheus_client import Histogram
 from monitor.alarms import messages
 from monitor.alarms.records import Alert
 from monitor.clock import now
+from monitor.config.assets import Asset
 from monitor.config.load import Config
 from monitor.daemon.analysis import RECORD_KINDS, Result
+from monitor.daemon.catch_up import CatchUp
 from monitor.daemon.outputs import Outputs
 from monitor.outputs import payloads
 from monitor.outputs.overview import AssetOverview, Overview
@@ -49,6 +51,7 @@ class Dispatcher:
         self.progress_s = time.monotonic()
         """When the analysis last showed that it is not stuck."""
         self._node, self._store, self._problems = node, store, problems
+        self._catch_up = CatchUp(store)
         self._assets: dict[str, AssetOverview] = {}
         self._intact = store.records("state").keys() & store.records("baselines").keys()
         self._published: dict[str, object] = {}
@@ -82,6 +85,7 @@ class Dispatcher:
             self._store.delete(archive_of(old), key)
         self._store.put("renamed", old, new.encode())
         self.history.rename(old, new)
+        self._catch_up.rename(old, new)
         for output in self.outputs:
             output.renamed(old, new)
 
@@ -97,6 +101,11 @@ class Dispatcher:
             self._store.lost = False
             for asset in config.assets.keys() - self._intact:
                 self._announce_loss(asset)
+        for name in (output.name for output in self.outputs if output.queued):
+            for asset, entry in self._assets.items():
+                for alert in list(self._catch_up.missed(name, asset, entry, now())):
+                    _log.info("%s is told what it missed: %s", name, alert.message)
+                    self._send(name, self._payload(asset, entry.config, alert))
 
     def take(self, result: Result) -> None:
         asset, status, diagnosis = result.asset, result.status, result.outcome.diagnosis
@@ -151,14 +160,22 @@ class Dispatcher:
         self._store.append("alerts", text := payloads.encode(payload).encode(), keep=RECENT_ALERTS)
         for output in self.outputs:
             if output.queued:
-                self.outbox.queue(output.name).add(text)
+                self._send(output.name, payload)
         self._alerts.append(payload)
         self.history.add_event(json.loads(text))
         self._alert_counts[payload["asset"], kind := payload["kind"]] += 1
         what = "Notice" if kind == "notice" else f"{kind.capitalize()} alert"
         _log.warning("%s %s: %s", what, payload["id"], payload["message"])
 
+    def _send(self, output: str, payload: payloads.Payload) -> None:
+        self.outbox.queue(output).add(payloads.encode(payload).encode())
+        self._catch_up.note(output, payload)
+
+    def _payload(self, asset: str, config: Asset | None, alert: Alert) -> payloads.Payload:
+        return payloads.alert_payload(self._node, asset, config, alert, str(uuid.uuid4()), None)
+
     def _announce_loss(self, asset: str) -> None:
+        self._catch_up.forget(asset)  # a finding that was lost has not ended
         entry = self._assets[asset]
         state, text = (
             entry.status.state,
@@ -184,9 +201,7 @@ class Dispatcher:
                 fault=None,
                 message=text,
             )
-            self._queue(
-                payloads.alert_payload(self._node, asset, config, alert, str(uuid.uuid4()), None)
-            )
+            self._queue(self._payload(asset, config, alert))
 
     def _publish_state(self, asset: str) -> None:
         entry = self._assets.get(asset)

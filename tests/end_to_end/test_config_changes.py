@@ -49,6 +49,41 @@ def test_an_alarm_follows_its_sensor_to_new_names_and_its_removal_is_announced(t
     assert [it["state"] for it in heard.payloads("alert", kind="machine")] == ["alarm", "unknown"]
 
 
+def test_a_broker_that_joins_is_told_once_of_what_it_missed(tmp_path):
+    tables = simulated("pump", fault_after_s=1)
+
+    def told():
+        wait_for(lambda: daemon.values("mqtt_connected") == [1])
+        wait_for(lambda: daemon.values("outbox_alerts") == [0])
+        daemon.cli("test-alert")  # it queues behind all else
+        return [it["state"] for it in heard.payloads("alert", kind="machine")]
+
+    with (
+        Broker(tmp_path) as broker,
+        Subscriber(broker.port) as heard,
+        Daemon(tmp_path, tables) as daemon,
+    ):
+        with_broker = f"[mqtt]\nport = {broker.port}\n{tables}"
+        wait_for(lambda: daemon.values("asset_fault"), 60)
+        daemon.stop()
+        daemon.write(with_broker)
+        daemon.start()
+        daemon.reload()
+        wait_for(lambda: "Reloaded" in daemon.log)
+        assert told() == ["alarm"]
+        (alert,) = heard.payloads("alert", kind="machine")
+        assert (alert["fault"], alert["stage"] >= 3) == ("outer_race", True)
+
+        daemon.write(simulated("pump"))
+        daemon.reload()
+        wait_for(lambda: daemon.log.count("Reloaded") == 2)
+        daemon.cli("baseline", "reset", "pump")
+        daemon.write(f"[mqtt]\nport = {broker.port}\n{simulated('pump')}")
+        daemon.reload()
+        first, ended = told()
+        assert (first, ended in ("unknown", "learning", "ok")) == ("alarm", True)
+
+
 def test_a_reload_reads_secrets_again_and_commands_outlast_a_slip(tmp_path):
     def answer(password):
         login = {"Authorization": "Basic " + base64.b64encode(f":{password}".encode()).decode()}

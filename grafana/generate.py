@@ -5,6 +5,9 @@ import re
 from pathlib import Path
 
 from grafana.panels import SOURCE, Json, arrange, chart, count, naming, row, steps, table, timeline
+from monitor.detectors.impacts import Impacts
+from monitor.detectors.level_rise import LevelRise
+from monitor.stages import STAGE_WORDS
 
 OUTPUT = Path(__file__).with_name("dashboards") / "bearing-monitor.json"
 UID = "bearing-monitor"
@@ -19,6 +22,7 @@ STATES = {
     "warning": "orange",
     "alarm": "red",
 }
+STAGES = dict(zip(STAGE_WORDS, ("text", "yellow", "orange", "red", "dark-red"), strict=True))
 HEALTH = {"ok": "green", "degraded": "orange", "failed": "red"}
 
 # Grafana's default escaping breaks on a quote in a name. Its regex format, within one of
@@ -33,18 +37,26 @@ def promql(text: str) -> str:
     return text.replace("{NODE", "{" + NODE).replace("{ASSET", "{" + ASSET)
 
 
-def rank(metric: str, label: str, names: dict[str, str], by: str, chosen: str = "") -> str:
-    """A family of 0-or-1 series as one number: the place of its active name in `names`."""
+def rank(series: str, names: dict[str, str], by: str) -> str:
+    """A family of 0-or-1 series as one number: the last place in `names` that is active.
+
+    In `series`, % stands for a name.
+    """
     terms = [
-        f'{metric}{{{chosen}{label}="{name}"}} * {place}'
+        f"{series.replace('%', name)} * {place}"
         for place, name in enumerate(names)
         if name != "no contact"
     ]
     return f"max by ({by}) ({' or '.join(terms)})"
 
 
+def worst_of_step(series: str) -> str:
+    """A timeline samples once a step, which would hide whatever began and ended in between."""
+    return f"max_over_time({series}[$__rate_interval])"
+
+
 def fleet() -> list[Json]:
-    state = rank("@asset_state", "state", STATES, "node, asset")
+    state = rank('@asset_state{state="%"}', STATES, "node, asset")
     places = "group by (node, asset, location) (@asset_info)"
     located = (
         f"{state} * on (node, asset) group_left (location) topk by (node, asset) (1, {places})"
@@ -55,6 +67,8 @@ def fleet() -> list[Json]:
         * {list(STATES).index("no contact")} unless on (node) @build_info"""
     rows = f"""({located}) * on (node, asset) group_left (fault) {faults}
         or on (node, asset) ({located}) or on (node, asset) ({silent})"""
+    stage = """max by (node, asset) (@asset_stage)
+        or max by (node, asset) (last_over_time(@asset_stage[1d])) unless on (node) @build_info"""
     down = """sum((1 - up) and on (job, instance)
         (up{job="bearing-monitor"} or last_over_time(@build_info[1d])))"""
     link = (
@@ -73,11 +87,15 @@ def fleet() -> list[Json]:
             "Assets, worst first",
             {
                 "state": rows,
-                "sensors": rank("@sensor_health", "health", HEALTH, "node, asset"),
+                "stage": stage,
+                "rise": "max by (node, asset) (@rise_db)",
+                "growth": "max by (node, asset) (@growth_db_per_day)",
+                "sensors": rank('@sensor_health{health="%"}', HEALTH, "node, asset"),
                 "anomaly": "max by (node, asset) (@anomaly_ratio)",
                 "hot spot": "max by (node, asset) (@hot_spot_celsius)",
             },
             {
+                "stage": {"mappings": naming(STAGES), **coloured},
                 "state": {
                     "mappings": naming(STATES),
                     "custom.cellOptions": {"type": "color-background"},
@@ -86,23 +104,48 @@ def fleet() -> list[Json]:
                 "asset": {"links": [{"title": "Show below", "url": link}]},
                 "location": {},
                 "fault": {},
+                "rise": {"unit": "dB", "decimals": 1},
+                "growth": {"unit": "suffix: dB a day", "decimals": 1},
                 "sensors": {"mappings": naming(HEALTH), **coloured},
                 "anomaly": {"decimals": 2, "thresholds": steps("text", "orange"), **coloured},
                 "hot spot": {"unit": "celsius", "decimals": 1},
             },
-            worst="state",
+            worst=["stage", "state", "rise", "growth"],
             about="Click an asset to see it below. A silent daemon's assets stay for a day.",
         ),
     ]
 
 
 def asset() -> list[Json]:
-    state = rank("@asset_state", "state", STATES, "node, asset", "ASSET, ")
-    health = rank("@sensor_health", "health", HEALTH, "node, asset, sensor", "ASSET, ")
+    state = rank(worst_of_step('@asset_state{ASSET, state="%"}'), STATES, "node, asset")
+    stage = f"max by (node, asset) ({worst_of_step('@asset_stage{ASSET}')})"
+    health = rank(worst_of_step('@sensor_health{ASSET, health="%"}'), HEALTH, "node, asset, sensor")
     return [
         row("Asset $asset on $node"),
         timeline("State", {"state": state}, STATES, 4),
+        timeline("Stage", {"stage": stage}, STAGES | {"none": "green"}, 4),
         timeline("Sensor health", {"{{sensor}}": health}, HEALTH, 5),
+        chart(
+            "Rise",
+            {"rise": "@rise_db{ASSET}"},
+            "The largest lasting rise of a band over healthy running. The line is stage 2.",
+            limit=LevelRise.thresholds.plan_db,
+            unit="dB",
+            min=0,
+        ),
+        chart(
+            "Growth",
+            {"growth": "@growth_db_per_day{ASSET}"},
+            "How fast the rise grows. It starts a day after the baseline is learned.",
+            unit="suffix: dB a day",
+        ),
+        chart(
+            "Knocking",
+            {"depth": "@impact_depth_ratio{ASSET}"},
+            "The depth of the strongest regular knocking. Damage begins at the line.",
+            limit=Impacts.thresholds.deep,
+            min=0,
+        ),
         chart(
             "Distance from the baseline",
             {"{{sensor}}": "@anomaly_ratio{ASSET}"},
@@ -173,6 +216,7 @@ def daemon() -> list[Json]:
         return f"sum by ({by}) (rate(@{metric}{{NODE}}[$__rate_interval]))"
 
     latency = f"histogram_quantile(0.99, {rate('diagnosis_latency_seconds_bucket', 'node, le')})"
+    parts = {"{{part}}": worst_of_step("@problem{NODE}")}
     outbox = {"unsent": "@outbox_alerts{NODE}"}
     diagnoses = {"{{sensor}}": rate("diagnoses_total", "node, sensor")}
     dropped = {"{{queue}}": rate("dropped_total", "node, queue")}
@@ -180,7 +224,7 @@ def daemon() -> list[Json]:
     memory = {"main process": "@process_resident_memory_bytes{NODE}"}
     return [
         row("Daemon on $node"),
-        timeline("Parts", {"{{part}}": "@problem{NODE}"}, {"ok": "green", "problem": "red"}, 6),
+        timeline("Parts", parts, {"ok": "green", "problem": "red"}, 6),
         chart("Diagnoses", diagnoses, "Per second.", min=0),
         chart("Latency", {"99%": latency}, "From capture to publication.", unit="s", min=0),
         chart("Dropped items", dropped, "Per second. Dropped windows mean overload.", min=0),

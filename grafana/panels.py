@@ -94,7 +94,7 @@ def timeline(title: str, queries: dict[str, str], colours: dict[str, str], heigh
         "mappings": naming(colours),
         "custom": {"fillOpacity": 85, "lineWidth": 0},
     }
-    about = "A gap means that Prometheus had no contact with the daemon."
+    about = "The worst in each step. A gap means that Prometheus had no contact with the daemon."
     return _panel("state-timeline", title, (24, height), queries, about) | {
         "fieldConfig": {"defaults": defaults, "overrides": []},
         "options": {
@@ -108,7 +108,7 @@ def timeline(title: str, queries: dict[str, str], colours: dict[str, str], heigh
 
 
 def table(
-    title: str, queries: dict[str, str], columns: dict[str, Json], *, worst: str, about: str
+    title: str, queries: dict[str, str], columns: dict[str, Json], *, worst: list[str], about: str
 ) -> Json:
     """A row for each set of labels. `columns` orders and styles the labels and the queries."""
     names = {f"Value #{chr(ord('A') + index)}": name for index, name in enumerate(queries)}
@@ -126,7 +126,10 @@ def table(
     return _panel("table", title, (24, 10), queries, about) | {
         "transformations": [{"id": "merge", "options": {}}, {"id": "organize", "options": layout}],
         "fieldConfig": {"defaults": {"custom": {"filterable": True}}, "overrides": overrides},
-        "options": {"showHeader": True, "sortBy": [{"displayName": worst, "desc": True}]},
+        "options": {
+            "showHeader": True,
+            "sortBy": [{"displayName": it, "desc": True} for it in worst],
+        },
     }
 
 

@@ -18,7 +18,7 @@ from monitor.outputs.overview import AssetOverview, Overview
 from monitor.records import Health
 
 PREFIX = "bearing_monitor_"
-PARTS = ("broker", "storage", "config", "evidence", "control")
+PARTS = ("broker", "storage", "history", "config", "evidence", "control")
 
 # Each name's labels besides `node`, and its help text. A name that ends in _total is a counter.
 _FAMILIES = {

@@ -59,12 +59,12 @@ class Prometheus:
         return states
 
 
-def interpolate(expression, node):
+def interpolate(expression, node, interval="1m"):
     """As Grafana does for its regex format, which escapes these characters."""
     for name, value in (("node", node), ("asset", ASSET)):
         escaped = re.sub(r"[\\^$*+?.()|[\]{}/]", r"\\\g<0>", value)
         expression = expression.replace(f"${{{name}:regex}}", escaped)
-    return expression.replace("$__rate_interval", "1m")
+    return expression.replace("$__rate_interval", interval)
 
 
 def check_variables(prometheus):
@@ -79,6 +79,9 @@ def check_variables(prometheus):
 def check_queries(prometheus):
     for (title, legend), expression in QUERIES.items():
         for node in (FAULTY, HEALTHY):
+            if "growth_db_per_day" in expression:  # it needs a day; see the test below
+                assert prometheus.query(expression, node) == []
+                continue
             rows = wait_for(functools.partial(prometheus.query, expression, node), 30, title)
             labels = [row for row, _ in rows]
             if "${node" in expression:
@@ -117,9 +120,43 @@ def test_every_query_has_data_and_keeps_the_nodes_apart(tmp_path):
             assert prometheus.values("Shaft speed", "speed") == [1770]
             assert prometheus.values("Alarms") == [1]
             assert prometheus.values("Silent daemons") == [0]
-            assert prometheus.values("State", "state", HEALTHY) == [0]
+            assert max(prometheus.values(TABLE, "stage")) >= 3
 
             healthy.stop()
             expected |= dict.fromkeys([(HEALTHY, ASSET), (HEALTHY, "fan")], "no contact")
             wait_for(lambda: prometheus.states() == expected, what=expected)
             assert prometheus.values("Silent daemons") == [1]
+            assert len(prometheus.values(TABLE, "stage")) == len(expected)
+
+
+def test_timelines_show_an_alarm_that_is_shorter_than_their_step(tmp_path):
+    """A step of ten minutes, with one minute of alarm in its middle."""
+    labels = f"node={json.dumps(FAULTY)}, asset={json.dumps(ASSET, ensure_ascii=False)}"
+    given = {
+        f'asset_state{{{labels}, state="ok"}}': "1x14 0 1x14",
+        f'asset_state{{{labels}, state="alarm"}}': "0x14 1 0x14",
+        f"asset_stage{{{labels}}}": "0x14 3 0x14",
+        f'growth_db_per_day{{{labels}, sensor="acoustic"}}': "2x29",
+    }
+    expected = [
+        ("State", "state", 20, list(STATES).index("alarm")),
+        ("State", "state", 29, 0),
+        ("Stage", "stage", 20, 3),
+        ("Growth", "growth", 20, 2),
+        (TABLE, "growth", 20, 2),
+    ]
+    case = {
+        "interval": "1m",
+        "input_series": [{"series": f"bearing_monitor_{it}", "values": given[it]} for it in given],
+        "promql_expr_test": [
+            {
+                "expr": f"sum({interpolate(QUERIES[title, legend], FAULTY, '10m')})",
+                "eval_time": f"{minute}m",
+                "exp_samples": [{"labels": "{}", "value": value}],
+            }
+            for title, legend, minute, value in expected
+        ],
+    }
+    (path := tmp_path / "test.yml").write_text(json.dumps({"tests": [case]}, ensure_ascii=False))
+    result = subprocess.run([program("promtool"), "test", "rules", path], capture_output=True)
+    assert result.returncode == 0, result.stdout + result.stderr

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,11 @@ from monitor.capture.listing import IMAGES, SUFFIXES, TABLES, entries, recording
 from monitor.capture.temperature_tables import Unit
 from monitor.contract import Frame, Kind
 from monitor.errors import InputError
+from monitor.learning.example_store import MAX_BYTES, ExampleStore
 from monitor.learning.model import Example, Progress
 from monitor.records import HEALTHY, Window
 
 HOP_S = 0.5
-MAX_BYTES = 1024 * 2**20
-"""Beyond this much decoded data, the largest classes are thinned evenly."""
 
 _LAYOUT = "Lay the data out as DIR/<label>/[<condition>/]<files>."
 
@@ -94,14 +93,14 @@ def load_examples(
     file_options: FileOptions = FileOptions(),
     *,
     progress: Progress | None = None,
-    max_bytes: int = MAX_BYTES,
+    max_bytes: int | None = None,
 ) -> list[Example[Any]]:
     """All windows or frames but the blank ones. The error for bad files names every one.
 
     A sound file or video is one recording, and so are the still images of one folder.
     """
     files = list_files(kind, folder)
-    store = _Store(max_bytes)
+    store = ExampleStore(max_bytes or MAX_BYTES[kind])
     problems = []
     for number, file in enumerate(files):
         still = kind == "thermal" and file.path.suffix.lower() in IMAGES | TABLES | {".fff"}
@@ -122,36 +121,4 @@ def load_examples(
             progress("Reading", number + 1, len(files))
     if problems:
         raise InputError("\n".join([*problems, "Mend or remove these files, then try again."]))
-    return [example for group in store.groups.values() for example in group.examples]
-
-
-@dataclass(slots=True)
-class _Group:
-    examples: list[Example[Any]] = field(default_factory=list)
-    stride: int = 1
-    offered: int = 0
-
-
-class _Store:
-    """Keeps every n-th example of each class and condition, with n as small as memory allows."""
-
-    def __init__(self, max_bytes: int) -> None:
-        self.groups: dict[tuple[str, str], _Group] = {}
-        self._free = max_bytes
-
-    def add(self, example: Example[Any]) -> None:
-        group = self.groups.setdefault((example.label, example.condition), _Group())
-        if group.offered % group.stride == 0:
-            group.examples.append(example)
-            self._free -= _size(example)
-        group.offered += 1
-        if self._free < 0:
-            largest = max(self.groups.values(), key=lambda group: len(group.examples))
-            self._free += sum(map(_size, largest.examples[1::2]))
-            del largest.examples[1::2]
-            largest.stride *= 2
-
-
-def _size(example: Example[Any]) -> int:
-    data = example.data
-    return (data.pixels if isinstance(data, Frame) else data.samples).nbytes
+    return store.examples

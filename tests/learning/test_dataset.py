@@ -42,9 +42,22 @@ def test_flat_windows_are_left_out(tmp_path):
 def test_a_set_beyond_the_memory_limit_is_thinned_evenly_from_its_largest_class(tmp_path):
     write_sounds(tmp_path, seconds=3)
     soundfile.write(tmp_path / "healthy/take.wav", sound("healthy", 40), 48_000)
-    examples = load_examples("acoustic", tmp_path, max_bytes=30 * 80_000)
+    examples = load_examples("acoustic", tmp_path, max_bytes=30 * 40_000)
     healthy = [example.offset_s for example in examples if example.label == "healthy"]
     assert len(examples) <= 30
     assert len(examples) - len(healthy) == 10
     assert len(set(np.diff(healthy))) == 1
     assert healthy[-1] > 35
+
+
+def test_windows_are_packed_before_any_is_dropped(tmp_path):
+    write_sounds(tmp_path, seconds=3)
+    quiet = 1e-4 * sound("healthy", 3)
+    soundfile.write(tmp_path / "healthy/take.wav", quiet, 48_000, "FLOAT")
+    whole = load_examples("acoustic", tmp_path)
+    packed = load_examples("acoustic", tmp_path, max_bytes=len(whole) * 40_000)
+    for one, other in zip(whole, packed, strict=True):
+        assert (one.label, one.offset_s, one.file) == (other.label, other.offset_s, other.file)
+        assert other.data.samples.dtype == np.float32
+        error = np.abs(one.data.samples - other.data.samples).max()
+        assert 0 < error < np.abs(one.data.samples).max() / 60_000

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from monitor.capture.listing import SUFFIXES, entries, recordings_in
+from monitor.capture.temperature_tables import Unit
 from monitor.contract import Kind
 from monitor.errors import InputError
 from monitor.learning.dataset import FileOptions, load_examples
@@ -36,7 +37,7 @@ SeedOption = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, help="The same seed and data give the same model.")
 ]
 UnitOption = Annotated[
-    Literal["C", "F", "K"] | None,
+    Unit | None,
     typer.Option(help="The unit of temperatures in CSV or float TIFF files that do not state it."),
 ]
 PeriodOption = Annotated[

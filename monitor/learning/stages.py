@@ -24,12 +24,6 @@ def unpack(stage: type[Stage], prefix: str, arrays: Arrays) -> Stage:
     return stage(**{f.name: arrays[f"{prefix}.{f.name}"][()] for f in fields(stage)})  # type: ignore[arg-type]
 
 
-def named_under(prefix: str, arrays: Arrays) -> Arrays:
-    """The arrays whose names start with this and a dot, under the rest of their names."""
-    start = f"{prefix}."
-    return {name.removeprefix(start): it for name, it in arrays.items() if name.startswith(start)}
-
-
 def balancing_weights(truth: Classes) -> Floats:
     """Weights with a mean of 1, under which every class counts the same."""
     weights = 1 / np.bincount(truth)[truth]

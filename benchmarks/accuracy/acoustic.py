@@ -104,13 +104,13 @@ def _misleading(verdicts: Verdicts) -> float:
 
 
 def _familiar(model: AcousticModel, windows: Sequence[Window]) -> float:
-    return float(np.mean([model.predict(window).familiar for window in windows]))
+    return float(np.mean([said.familiar for said in model.predict_many(windows)]))
 
 
 def _models(models: dict[str, AcousticModel], trial: Trial) -> Said:
     for name, model in models.items():
         for column, tests in trial.tests.items():
-            yield name, column, [model.predict(example.data) for example in tests]
+            yield name, column, model.predict_many([example.data for example in tests])
 
 
 def _peers(default: Corpus, paper: Corpus, trial: Trial, seed: int) -> Said:
@@ -127,7 +127,7 @@ def _peers(default: Corpus, paper: Corpus, trial: Trial, seed: int) -> Said:
             for column, tests in trial.tests.items()
         }
 
-    words = of_tests(lambda samples: paper.vocabulary.frequencies(describe(samples, "paper"))[-1])
+    words = of_tests(lambda it: paper.vocabulary.frequencies(describe([it], "paper"))[-1][0])
     for name, head in WORD_HEADS.items():
         yield from run(
             f"SIFT words + {name}", head(paper.frequencies[-1], paper.truth, seed), words
@@ -148,12 +148,11 @@ def _ablations(corpus: Corpus, trial: Trial) -> Said:
     codebook = next(iter(models.values())).codebook
     for column, tests in trial.tests.items():
         windows = [example.data.samples for example in tests]
-        words = [corpus.vocabulary.frequencies(describe(window, "default")) for window in windows]
-        distances = [codebook.by_class(codebook.distances(each)) for each in words]
-        inputs = list(zip(map(measure, windows), distances, strict=True))
+        words = corpus.vocabulary.frequencies(describe(windows, "default"))
+        inputs = measure(windows), codebook.by_class(codebook.distances(words))
         for name, model in models.items():
             assert isinstance(model.rule, LayeredVote)
-            yield name, column, [model.rule.decide(*each, model.labels) for each in inputs]
+            yield name, column, model.rule.decide(*inputs, model.labels)
 
 
 def _scarce(trial: Trial, seed: int) -> Iterator[tuple[str, list[float]]]:

@@ -24,7 +24,7 @@ def left_out(
     for label in sorted({example.label for example in examples} - {HEALTHY}):
         for seed in seeds:
             model = train([example for example in known if example.label != label], seed=seed)
-            said = [model.predict(example.data) for example in examples if example.label == label]
+            said = model.predict_many([each.data for each in examples if each.label == label])
             outcomes = [int(p.label != HEALTHY) if p.familiar else 2 for p in said]
             rows[prefix + label].append((np.bincount(outcomes, minlength=3) / len(said)).tolist())
     return rows

@@ -13,11 +13,12 @@ import numpy as np
 from benchmarks import acoustic_peers as peers
 from monitor.acoustic.training import train
 from monitor.learning.dataset import load_examples
+from monitor.learning.evaluation import predict_from
 from monitor.learning.model import Example
 from monitor.records import Window
 
 Examples = Sequence[Example[Window]]
-Work = Callable[[Window], object]
+Work = Callable[[Sequence[Window]], object]
 
 _WINDOWS_PER_MINUTE = 120
 
@@ -31,17 +32,32 @@ def rows(data: Path) -> Iterator[tuple[str, str, str]]:
     features = np.array([peers.mfcc(example.data.samples) for example in examples])
     classes = np.unique([example.label for example in examples], return_inverse=True)[1]
     classify = peers.support_vectors(features, classes, 0)
+    model = train(examples)
+
+    def diagnose(windows: Sequence[Window]) -> object:
+        return list(predict_from("", model, windows))
+
+    def peer_together(windows: Sequence[Window]) -> object:
+        return classify(np.array([peers.mfcc(window.samples) for window in windows]))
+
+    peer = _singly(lambda window: classify(peers.mfcc(window.samples)[None]))
     yield (
-        "Default acoustic model, one window to a label, against librosa MFCC + SVC",
-        _race(train(examples).predict, lambda w: classify(peers.mfcc(w.samples)[None]), windows),
-        "2x",
+        "Default acoustic model as `diagnose` runs it, per window, against librosa MFCC + SVC",
+        _race(diagnose, peer, windows),
+        "4x",
+    )
+    yield "The same, with one call of the SVC for all", _race(diagnose, peer_together, windows), ""
+    yield (
+        "The same, both given one window at a time",
+        _race(_singly(model.predict), peer, windows),
+        "",
     )
 
     paper = train(examples, preset="paper")
     words = peers.LibraryWords([window.samples for window in windows], paper.vocabulary_size)
     yield (
         "Paper acoustic model, one window, against OpenCV SIFT + KMeans + SciPy + scikit-image",
-        _race(paper.predict, lambda window: words(window.samples), windows),
+        _race(_singly(paper.predict), _singly(lambda window: words(window.samples)), windows),
         "10x",
     )
 
@@ -56,14 +72,17 @@ def rows(data: Path) -> Iterator[tuple[str, str, str]]:
     )
 
 
+def _singly(work: Callable[[Window], object]) -> Work:
+    return lambda windows: list(map(work, windows))
+
+
 def _race(ours: Work, theirs: Work, windows: Sequence[Window]) -> str:
     """The two take turns, so that a busy spell slows both."""
     rounds = []
     for _ in range(7):
         for work in (ours, theirs):
             start = time.process_time()
-            for window in windows:
-                work(window)
+            work(windows)
             rounds.append(1e3 * (time.process_time() - start) / len(windows))
     ours_ms, theirs_ms = np.median(np.reshape(rounds, (-1, 2)), axis=0)
     return f"{ours_ms:.2f} ms against {theirs_ms:.2f} ms: {theirs_ms / ours_ms:.1f}x"

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from monitor.acoustic.augment import Augmenter, Copy
+from monitor.acoustic.batches import batches
 from monitor.acoustic.clustering import learn_vocabulary
 from monitor.acoustic.codebook import Codebook
 from monitor.acoustic.features import TIMBRE, measure
@@ -99,7 +100,10 @@ def gather(
     rng = np.random.default_rng(seed)
 
     chosen = rng.permutation(len(examples))[:_VOCABULARY_WINDOWS]
-    descriptions = [describe(window(index), preset) for index in chosen]
+    descriptions = [
+        describe([window(index) for index in chosen[batch]], preset)
+        for batch in batches(len(chosen))
+    ]
     if not any(len(description.sift) for description in descriptions):
         raise InputError("The recordings hold no keypoints. Check the microphone and record again.")
     vocabulary = learn_vocabulary(descriptions, seed, progress)
@@ -109,13 +113,13 @@ def gather(
         plan += _plan_copies(entries, entry_classes, rng)
     augmenter = Augmenter(rng)
     frequencies, measures = [], []
-    for done, (parent, kind) in enumerate(plan, 1):
-        samples = augmenter.copy(window(parent), kind)
-        frequencies.append(vocabulary.frequencies(describe(samples, preset)))
-        if preset == "default":
-            measures.append(measure(samples))
-        progress("Measuring windows", done, len(plan))
+    for batch in batches(len(plan)):
+        windows = [augmenter.copy(window(parent), kind) for parent, kind in plan[batch]]
+        frequencies.append(vocabulary.frequencies(describe(windows, preset)))
+        measures.append(measure(windows) if preset == "default" else np.empty(0, np.float32))
+        progress("Measuring windows", batch.start + len(windows), len(plan))
     noises = augmenter.noises if preset == "default" else []
+    noise_timbres = [row[TIMBRE] for it in batches(len(noises)) for row in measure(noises[it])]
     parents, kinds = np.array(plan).T
     return Corpus(
         examples=examples,
@@ -127,9 +131,9 @@ def gather(
         parents=parents,
         kinds=kinds,
         entries=entries[parents],
-        frequencies=[np.stack(layer) for layer in zip(*frequencies, strict=True)],
-        measures=np.array(measures),
-        noise_timbres=np.array([measure(noise)[TIMBRE] for noise in noises]),
+        frequencies=[np.concatenate(layer) for layer in zip(*frequencies, strict=True)],
+        measures=np.concatenate(measures),
+        noise_timbres=np.array(noise_timbres),
     )
 
 

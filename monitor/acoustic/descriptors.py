@@ -1,59 +1,92 @@
 """What the three layers measure around each keypoint. Borders are mirrored."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import entr
 
-from monitor.acoustic.image import Image, Points
+from monitor.acoustic.image import SHAPE, Image, Points
 from monitor.contract import Samples
 
 SIFT_LENGTH = 128
 _SIFT_SIDE = 16
+_SIDE = _SIFT_SIDE + 2  # a gradient needs a pixel on either side
+_CENTRE = _SIDE // 2
 _LOCAL_SIDE = 9
 _LOCAL_AREA = _LOCAL_SIDE**2
-_CELL = np.arange(_SIFT_SIDE) // 4
-_FIRST_BIN_OF_CELL = 8 * (4 * _CELL[:, None] + _CELL).ravel()
-_BITS_BY_COUNT = (entr(np.arange(_LOCAL_AREA + 1) / _LOCAL_AREA) / np.log(2)).astype(np.float32)
+_STEPS = np.arange(_SIFT_SIDE)[:, None] - _SIFT_SIDE // 2
+# Beyond a border it is the gradients that are mirrored, so these undo the mirrored pixels' sign.
+_ROW_SIGNS, _COLUMN_SIGNS = (
+    np.where(np.isin(np.arange(size) + _STEPS, range(size)), 1, -1).astype(np.int16)
+    for size in SHAPE
+)
+_CELL = np.arange(_SIFT_SIDE, dtype=np.uint8) // 4
+_FIRST_BIN_OF_CELL = 8 * (4 * _CELL[:, None] + _CELL).reshape(-1, 1)
 
 
-def unoriented_sift(image: Image, points: Points) -> Samples:
+@dataclass(frozen=True, slots=True)
+class Patches:
+    """The pixels around the keypoints of any number of images."""
+
+    grey: Image
+    """By row, column and keypoint. With keypoints last, NumPy works along unbroken memory."""
+    points: Points
+
+    @classmethod
+    def cut(cls, pictures: Sequence[tuple[Image, Points]]) -> Self:
+        squares, edge = [], _CENTRE
+        for image, points in pictures:
+            padded = cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_REFLECT_101)
+            # Each row of a square is one item, which is copied much faster than its pixels.
+            down = padded.strides[0]
+            rows = np.ndarray((*SHAPE, _SIDE), f"V{_SIDE}", padded, 0, (down, 1, down))
+            squares.append(rows[points[:, 0], points[:, 1]].view(np.uint8))
+        grey = np.concatenate(squares).T.copy().reshape(_SIDE, _SIDE, -1)
+        return cls(grey, np.concatenate([points for _, points in pictures]))
+
+    def square(self, side: int) -> Image:
+        """The middle of each patch."""
+        part = slice(_CENTRE - side // 2, _CENTRE + side // 2 + 1)
+        return self.grey[part, part]
+
+
+def unoriented_sift(patches: Patches) -> Samples:
     """Gradient strength in 4 x 4 cells and 8 directions, as unit rows, never rotated."""
-    if not len(points):
+    if not (count := len(patches.points)):
         return np.empty((0, SIFT_LENGTH), np.float32)
-    across, down = (
-        _patches(cv2.Sobel(image, cv2.CV_32F, x, 1 - x, ksize=1), points, _SIFT_SIDE)
-        for x in (1, 0)
+    grey = patches.grey.astype(np.int16)
+    across, down = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
+    across *= _COLUMN_SIGNS.take(patches.points[:, 1], axis=1)
+    down *= _ROW_SIGNS.take(patches.points[:, 0], axis=1)[:, None]
+    strength, angle = cv2.cartToPolar(
+        across.astype(np.float32).reshape(-1, count), down.astype(np.float32).reshape(-1, count)
     )
-    strength, angle = cv2.cartToPolar(across, down)
-    direction = (angle * np.float32(4 / np.pi) + 0.5).astype(np.int8) & 7
-    bins = SIFT_LENGTH * np.arange(len(points))[:, None] + _FIRST_BIN_OF_CELL + direction
-    sums = np.bincount(bins.ravel(), strength.ravel(), SIFT_LENGTH * len(points))
-    rows = sums.astype(np.float32).reshape(-1, SIFT_LENGTH)
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-12)[:, None]
+    direction = np.asarray(cv2.convertScaleAbs(angle, alpha=4 / np.pi), np.uint8) & 7
+    bins = (direction + _FIRST_BIN_OF_CELL) + SIFT_LENGTH * np.arange(count)
+    rows = np.zeros((count, SIFT_LENGTH), np.float32)
+    np.add.at(rows.ravel(), bins.ravel(), strength.ravel())
+    rows /= np.sqrt(np.vecdot(rows, rows) + 1e-12)[:, None]
+    return rows
 
 
-def local_kurtosis(image: Image, points: Points) -> Samples:
+def local_kurtosis(patches: Patches) -> Samples:
     """The kurtosis of 9 x 9 pixels. Formula 12 misprints it without the fourth power."""
-    grey = _patches(image, points, _LOCAL_SIDE).astype(np.float32)
-    squares = np.square(grey - grey.mean(axis=1, keepdims=True))
-    fourth = np.einsum("ij,ij->i", squares, squares)
-    return _LOCAL_AREA * fourth / (np.square(squares.sum(axis=1)) + 1e-12)
+    grey = patches.square(_LOCAL_SIDE).astype(np.float32).reshape(_LOCAL_AREA, -1)
+    squares = np.square(grey - grey.sum(axis=0) / _LOCAL_AREA)
+    fourth = np.square(squares).sum(axis=0)
+    return _LOCAL_AREA * fourth / (np.square(squares.sum(axis=0)) + 1e-12)
 
 
-def local_entropy(image: Image, points: Points) -> Samples:
+def local_entropy(patches: Patches) -> Samples:
     """The entropy in bits of (grey value, 3 x 3 mean) in 9 x 9 pixels, at 16 levels each."""
-    pairs = (image & 0xF0) | (np.asarray(cv2.blur(image, (3, 3)), np.uint8) >> 4)
-    bins = 256 * np.arange(len(points))[:, None] + _patches(pairs, points, _LOCAL_SIDE)
-    counts = np.bincount(bins.ravel(), minlength=256 * len(points))
-    return _BITS_BY_COUNT.take(counts).reshape(-1, 256).sum(axis=1)
-
-
-def _patches(image: cv2.typing.MatLike, points: Points, side: int) -> NDArray[Any]:
-    """The square around each point, flattened to a row."""
-    edge = side // 2
-    padded = cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_REFLECT_101)
-    squares = np.ndarray((*image.shape, side, side), padded.dtype, padded, 0, padded.strides * 2)
-    return squares[points[:, 0], points[:, 1]].reshape(-1, side * side)
+    wide = patches.square(_LOCAL_SIDE + 2).astype(np.uint16)
+    sums = wide[:-2] + wide[1:-1] + wide[2:]
+    sums = sums[:, :-2] + sums[:, 1:-1] + sums[:, 2:]
+    pairs = (wide[1:-1, 1:-1] & 0xF0) | (sums + 4) // (9 * 16)
+    bins = pairs.reshape(_LOCAL_AREA, -1) + 256 * np.arange(len(patches.points))
+    counts = np.zeros(256 * len(patches.points), np.uint8)
+    np.add.at(counts, bins.ravel(), np.uint8(1))
+    bits = np.log2(np.float32(_LOCAL_AREA) / counts.take(bins))
+    return bits.sum(axis=0) / _LOCAL_AREA

@@ -1,12 +1,14 @@
 """The layers that the default preset adds to the codebook's three. None depends on the level."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from monitor.acoustic.rhythm import rhythm
 from monitor.acoustic.timbre import timbre
 from monitor.acoustic.words import LAYERS
 from monitor.contract import Samples
-from monitor.dsp.spectrum import unit
+from monitor.dsp.spectrum import Spectrum, transform
 
 WIDTHS = {"resonance": 160, "shape": 32, "impacts": 84, "orders": 168}
 ALL_LAYERS = (*WIDTHS, *LAYERS)
@@ -15,14 +17,18 @@ TIMBRE = slice(WIDTHS["resonance"] + WIDTHS["shape"])
 LINE_HEIGHTS = slice(sum(WIDTHS.values()), None)
 
 
-def measure(samples: Samples) -> Samples:
-    """The added layers as WIDTHS lays them out, followed by the line heights."""
-    samples = unit(samples)
-    return np.concatenate([*timbre(samples), *rhythm(samples)])
+def measure(windows: Sequence[Samples], spectra: Sequence[Spectrum] | None = None) -> Samples:
+    """A row for each window: the added layers as WIDTHS lays them out, and then the line heights.
+
+    `spectra` are the windows' transforms, for a caller that has them.
+    """
+    gains = np.array([(float(it @ it) / len(it) + 1e-30) ** -0.5 for it in windows], np.float32)
+    stacked = transform(np.array(windows)) if spectra is None else np.asarray(spectra)
+    return np.concatenate([*timbre(windows, gains), *rhythm(stacked, gains)], axis=1)
 
 
 def joined(measures: Samples, distances: Samples) -> Samples:
-    """All layers side by side, given the codebook's distances by class, for one window or many.
+    """All layers side by side, given the codebook's distances by class, with a row for each window.
 
     Only the ratios within a layer count, since noise moves a window away from every class.
     """

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.acoustic.features import LINE_HEIGHTS, TIMBRE
 from monitor.learning.stages import Classes, Floats
@@ -32,9 +33,10 @@ class Fingerprints:
         nearest = np.where(own, points @ self.directions.T, -np.inf).max(axis=-1)
         return nearest / np.sqrt(np.vecdot(points, points) + 1e-12)
 
-    def accept(self, measures: Floats, named: int, *, healthy: bool) -> bool:
-        """Whether a window resembles the class that it was given."""
+    def accept(
+        self, measures: Floats, named: Classes, healthy: NDArray[np.bool_]
+    ) -> NDArray[np.bool_]:
+        """Whether each window resembles the class that it was given."""
         # A fault that was never trained may leave the machine's timbre, and only add a beat to it.
-        if healthy and (measures[LINE_HEIGHTS] > self.healthy_lines).any():
-            return False
-        return bool(self.likeness(measures[TIMBRE], named) >= self.least_likeness[named])
+        beating = healthy & (measures[:, LINE_HEIGHTS] > self.healthy_lines).any(axis=1)
+        return ~beating & (self.likeness(measures[:, TIMBRE], named) >= self.least_likeness[named])

@@ -15,11 +15,15 @@ Points = NDArray[np.intp]
 SHAPE = (160, 125)
 PAPER_THRESHOLD = 60
 STRONGEST = 48
+_RADIUS = 3  # of FAST's circle
+_FIRST_THRESHOLD = 2.1
+"""Times the contrast. The last of the strongest corners lay at 1.7 to 4.4 on three machines."""
+_LOWERING = 0.75
 
 
 def signal_image(samples: Samples) -> Image:
     """The samples row by row, with the lowest black and the highest white."""
-    low, high = float(samples.min()), float(samples.max())
+    low, high = cv2.minMaxLoc(samples)[:2]
     scale = 255 / (high - low) if high - low > 1e-30 else 0.0
     return np.asarray(
         cv2.convertScaleAbs(samples.reshape(SHAPE), None, scale, -low * scale), np.uint8
@@ -37,8 +41,9 @@ def keypoints(image: Image, threshold: int = PAPER_THRESHOLD, most: int | None =
 
 
 def strongest_keypoints(image: Image) -> Points:
-    """The best corners at a threshold that follows the contrast, which one click can flatten."""
-    spread = cv2.meanStdDev(image)[1].item()
-    points = keypoints(image, max(1, round(1.3 * spread)), STRONGEST)
-    # A low threshold is slow, and only smooth sound such as a loud hum needs it.
-    return points if len(points) == STRONGEST else keypoints(image, 1, STRONGEST)
+    """The best corners at any threshold. A high one finds the same, and sooner, if enough pass."""
+    contrast = cv2.norm(image[:, _RADIUS:], image[:, :-_RADIUS]) / image.size**0.5
+    threshold = max(1, int(_FIRST_THRESHOLD * contrast))
+    while len(points := keypoints(image, threshold, STRONGEST)) < STRONGEST and threshold > 1:
+        threshold = int(_LOWERING * threshold)
+    return points

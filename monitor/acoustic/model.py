@@ -1,10 +1,12 @@
-"""A trained acoustic model: a window goes in and a prediction comes out."""
+"""A trained acoustic model: windows go in and predictions come out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from monitor.acoustic.batches import batches
 from monitor.acoustic.codebook import Codebook
 from monitor.acoustic.features import measure
 from monitor.acoustic.image import Image, Points
@@ -12,7 +14,7 @@ from monitor.acoustic.paper import LayeredSearch
 from monitor.acoustic.vote import LayeredVote
 from monitor.acoustic.words import Vocabulary, describe, picture
 from monitor.contract import Kind
-from monitor.dsp.spectrum import as_sampled_at
+from monitor.dsp.spectrum import Spectrum, as_sampled_at
 from monitor.errors import InputError
 from monitor.learning.model import Arrays
 from monitor.learning.stages import pack, unpack
@@ -62,19 +64,42 @@ class AcousticModel:
         )
 
     def predict(self, data: Window) -> Prediction:
-        if reason := self.mismatch(data):
-            raise InputError(reason)
-        samples = as_sampled_at(data, self.lowest_rate_hz)
-        frequencies = self.vocabulary.frequencies(describe(samples, self.preset))
-        distances = self.codebook.distances(frequencies)
-        blank = data.is_flat
+        return self.predict_many([data])[0]
+
+    def predict_many(
+        self, inputs: Sequence[Window], spectra: Sequence[Spectrum] | None = None
+    ) -> list[Prediction]:
+        """Each window is judged alone. `spectra` are their transforms, if the caller has them."""
+        for window in inputs:
+            if reason := self.mismatch(window):
+                raise InputError(reason)
+        if self.lowest_rate_hz < RATE_HZ:
+            spectra = None  # they hold more than the model may hear
+        return [
+            prediction
+            for batch in batches(len(inputs))
+            for prediction in self._decide(
+                inputs[batch], None if spectra is None else spectra[batch]
+            )
+        ]
+
+    def _decide(
+        self, windows: Sequence[Window], spectra: Sequence[Spectrum] | None
+    ) -> list[Prediction]:
+        samples = [as_sampled_at(window, self.lowest_rate_hz) for window in windows]
+        description = describe(samples, self.preset)
+        distances = self.codebook.distances(self.vocabulary.frequencies(description))
+        blank = np.array([window.is_flat for window in windows])
         if isinstance(self.rule, LayeredSearch):
-            prediction = self.rule.decide(self.codebook, distances, self.labels)
-            blank |= not frequencies[0].any()  # without keypoints, the search saw nothing
+            said = [self.rule.decide(self.codebook, each, self.labels) for each in distances]
+            blank |= description.counts == 0  # without keypoints, the search saw nothing
         else:
             by_class = self.codebook.by_class(distances)
-            prediction = self.rule.decide(measure(samples), by_class, self.labels)
-        return replace(prediction, familiar=False) if blank else prediction
+            said = self.rule.decide(measure(samples, spectra), by_class, self.labels)
+        return [
+            replace(prediction, familiar=False) if unseen else prediction
+            for prediction, unseen in zip(said, blank, strict=True)
+        ]
 
     def sample(self) -> Window:
         samples = np.random.default_rng(0).normal(0, 0.1, RATE_HZ).astype(np.float32)

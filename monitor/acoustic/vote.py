@@ -29,13 +29,13 @@ class Vote:
     """Where each layer starts among the features."""
     temperature: float = 1.0
 
-    def by_layer(self, features: Floats) -> Floats:
-        """What each layer (columns) adds to the score of each class (rows)."""
-        terms = self.weights * (features - self.centre)
-        return np.add.reduceat(terms, self.starts, axis=1) + self.bias
+    def by_layer(self, rows: Floats) -> Floats:
+        """What each layer adds to each calibrated score, by window, class and layer."""
+        terms = self.weights * (rows - self.centre)[:, None]
+        return (np.add.reduceat(terms, self.starts, axis=-1) + self.bias) / float(self.temperature)
 
     def scores(self, rows: Floats) -> Floats:
-        """The score of each class (columns) for many windows."""
+        """The score of each class (columns) for many windows, before calibration."""
         return (rows - self.centre) @ self.weights.T + self.bias.sum(axis=1)
 
 
@@ -60,19 +60,30 @@ class LayeredVote:
     fingerprints: Fingerprints
     quiet: QuietVote | None = None
 
-    def decide(self, measures: Samples, distances: Samples, labels: Sequence[str]) -> Prediction:
+    def decide(
+        self, measures: Samples, distances: Samples, labels: Sequence[str]
+    ) -> list[Prediction]:
         """The deciding layer is the one that did most to put the winner ahead of the second."""
-        vote = self.vote
-        if self.quiet and self.quiet.known.distance(measures[TIMBRE]) <= self.quiet.reach:
-            vote = self.quiet.vote
-        votes = vote.by_layer(joined(measures, distances))
-        scores = votes.sum(axis=1, dtype=np.float64)
-        second, best = scores.argsort()[-2:].tolist()
-        layer = ALL_LAYERS[(votes[best] - votes[second]).argmax()]
-        familiar = self.fingerprints.accept(measures, best, healthy=labels[best] == HEALTHY)
-        shares = softmax(scores, vote.temperature).tolist()
-        by_label = dict(zip(labels, shares, strict=True))
-        return Prediction(labels[best], shares[best], familiar, by_label, layer)
+        features = joined(measures, distances)
+        votes = self.vote.by_layer(features)
+        if quiet := self.quiet:
+            near = [quiet.known.distance(timbre) <= quiet.reach for timbre in measures[:, TIMBRE]]
+            votes[near] = quiet.vote.by_layer(features[near])
+        scores = votes.sum(axis=-1, dtype=np.float64)
+        rows, (second, best) = np.arange(len(scores)), scores.argsort()[:, -2:].T
+        layers = (votes[rows, best] - votes[rows, second]).argmax(axis=1)
+        familiar = self.fingerprints.accept(measures, best, np.array(labels)[best] == HEALTHY)
+        columns = best.tolist(), softmax(scores, 1).tolist(), familiar.tolist(), layers.tolist()
+        return [
+            Prediction(
+                labels[named],
+                shares[named],
+                accepted,
+                dict(zip(labels, shares, strict=True)),
+                ALL_LAYERS[layer],
+            )
+            for named, shares, accepted, layer in zip(*columns, strict=True)
+        ]
 
     def export(self) -> Arrays:
         arrays = pack("vote", self.vote) | pack("fingerprints", self.fingerprints)

@@ -61,8 +61,7 @@ def diagnose(
 
 
 def _verdicts(model: Model[Any], file: Path, file_options: FileOptions) -> Verdicts:
-    for data in file_options.read(model.kind, file):
-        prediction = predict_from(file, model, data)
+    for data, prediction in predict_from(file, model, file_options.read(model.kind, file)):
         yield data.offset_s, replace(prediction, familiar=False) if is_blank(data) else prediction
 
 

@@ -1,8 +1,10 @@
 """Measuring a way of training on examples that it never saw."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal
 
 from monitor.contract import Kind
@@ -15,6 +17,8 @@ SplitName = Literal["time", "recording", "condition"]
 Trainer = Callable[[Sequence[Example[Any]]], Model[Any]]
 
 UNITS: dict[Kind, str] = {"acoustic": "windows", "thermal": "frames"}
+_AT_ONCE: dict[Kind, int] = {"acoustic": 16, "thermal": 1}
+"""Frames may be large, and gain nothing from being taken together."""
 
 MEANING: dict[SplitName, str] = {
     "time": (
@@ -134,17 +138,38 @@ def assess(
     truth, predictions = [], []
     for fold in folds:
         model = fit([examples[index] for index in fold.train])
-        for example in (examples[index] for index in fold.test):
-            truth.append(example.label)
-            predictions.append(predict_from(example.file, model, example.data))
-            if progress:
-                progress("Testing", len(truth), total)
+        tests = [examples[index] for index in fold.test]
+        truth += [example.label for example in tests]
+        for file, group in groupby(tests, attrgetter("file")):
+            for _, prediction in predict_from(file, model, (example.data for example in group)):
+                predictions.append(prediction)
+                if progress:
+                    progress("Testing", len(predictions), total)
     return Evaluation(split, len(folds), model, Verdicts(truth, predictions))
 
 
-def predict_from(file: object, model: Model[Any], data: Any) -> Prediction:
-    """Predict, and name the file if its data does not suit the model."""
+def predict_from(
+    file: object, model: Model[Any], inputs: Iterable[Any]
+) -> Iterator[tuple[Any, Prediction]]:
+    """Each input with its prediction, up to the first that cannot be read or does not suit."""
+    for batch in _batches(inputs, _AT_ONCE[model.kind]):
+        for _, group in groupby(batch, model.mismatch):
+            alike = list(group)
+            try:
+                yield from zip(alike, model.predict_many(alike), strict=True)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
+
+
+def _batches(inputs: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    batch = []
     try:
-        return model.predict(data)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        for data in inputs:
+            batch.append(data)
+            if len(batch) == size:
+                yield batch
+                batch = []
+    except InputError:
+        yield batch  # what came before the damage still counts
+        raise
+    yield batch

@@ -50,6 +50,9 @@ class Model(Protocol[Input_contra]):
     def predict(self, data: Input_contra) -> Prediction:
         """Classify input that suits. Raises InputError with the mismatch otherwise."""
 
+    def predict_many(self, inputs: Sequence[Input_contra]) -> list[Prediction]:
+        """What `predict` says of each, which may take less time together."""
+
     def sample(self) -> Window | Frame:
         """Random input that suits."""
 

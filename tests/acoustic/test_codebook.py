@@ -14,7 +14,7 @@ from monitor.acoustic.words import Description
 @pytest.fixture(scope="module")
 def blobs():
     sift = make_blobs(1600, 128, centers=12, cluster_std=0.5, random_state=0)[0].astype(np.float32)
-    description = Description(sift[:, 0], sift[:, 1], sift)
+    description = Description(sift[:, 0], sift[:, 1], sift, np.array([1600]))
     return description, learn_vocabulary([description], 0, lambda *_: None)
 
 
@@ -28,7 +28,7 @@ def test_the_vocabulary_stops_growing_once_it_covers_the_clusters(blobs):
 
 def test_word_frequencies_agree_with_histograms_and_scipy(blobs):
     description, vocabulary = blobs
-    kurtosis, entropy, sift = vocabulary.frequencies(description)
+    (kurtosis,), (entropy,), (sift,) = vocabulary.frequencies(description)
     assert kurtosis == pytest.approx(np.histogram(description.kurtosis, 46)[0] / 1600)
     assert entropy == pytest.approx(np.histogram(description.entropy, 46)[0] / 1600)
     words = vq(description.sift.astype(float), vocabulary.centres.astype(float))[0]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import ndimage, stats
 from skimage.feature import corner_fast
 
-from monitor.acoustic.descriptors import local_entropy, local_kurtosis, unoriented_sift
-from monitor.acoustic.image import keypoints, signal_image
+from monitor.acoustic.descriptors import Patches, local_entropy, local_kurtosis, unoriented_sift
+from monitor.acoustic.image import STRONGEST, keypoints, signal_image, strongest_keypoints
 
 POINTS = np.array([[0, 0], [3, 121], [80, 60], [159, 124]])
 
@@ -44,18 +44,26 @@ def test_keypoints_are_the_local_best_of_scikit_image_corners():
     assert corners[found].all()
 
 
+@given(st.integers(0, 99), st.sampled_from([1, 2, 5, 50]))
+def test_the_strongest_keypoints_are_those_of_the_lowest_threshold(seed, smoothing):
+    image = signal_image(ndimage.uniform_filter1d(noise(seed), smoothing))
+    assert np.array_equal(strongest_keypoints(image), keypoints(image, 1, STRONGEST))
+
+
 def test_a_flat_window_has_no_keypoints_and_no_descriptors():
     image = signal_image(np.zeros(20_000, np.float32))
-    points = keypoints(image)
-    assert unoriented_sift(image, points).shape == (0, 128)
-    assert local_kurtosis(image, points).shape == local_entropy(image, points).shape == (0,)
+    patches = Patches.cut([(image, keypoints(image))])
+    assert unoriented_sift(patches).shape == (0, 128)
+    assert local_kurtosis(patches).shape == local_entropy(patches).shape == (0,)
 
 
 def test_sift_agrees_with_a_plain_loop():
     image = signal_image(noise())
     padded = np.pad(image.astype(float), 1, "reflect")
     across, down = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
-    for point, descriptor in zip(POINTS, unoriented_sift(image, POINTS), strict=True):
+    for point, descriptor in zip(
+        POINTS, unoriented_sift(Patches.cut([(image, POINTS)])), strict=True
+    ):
         cells = np.zeros((4, 4, 8))
         for row, column in np.ndindex(16, 16):
             x, y = (around(gradient, point, 16)[row, column] for gradient in (across, down))
@@ -67,13 +75,13 @@ def test_sift_agrees_with_a_plain_loop():
 def test_kurtosis_agrees_with_scipy():
     image = signal_image(noise())
     expected = [stats.kurtosis(around(image, p, 9).astype(float), None, False) for p in POINTS]
-    assert local_kurtosis(image, POINTS) == pytest.approx(expected, rel=1e-4)
+    assert local_kurtosis(Patches.cut([(image, POINTS)])) == pytest.approx(expected, rel=1e-4)
 
 
 def test_entropy_agrees_with_scipy():
     image = signal_image(noise())
     mean = np.rint(ndimage.uniform_filter(image.astype(float), 3, mode="mirror"))
-    for point, entropy in zip(POINTS, local_entropy(image, POINTS), strict=True):
+    for point, entropy in zip(POINTS, local_entropy(Patches.cut([(image, POINTS)])), strict=True):
         pairs = [around(each // 16, point, 9).ravel() for each in (image, mean)]
         counts = np.unique(pairs, axis=1, return_counts=True)[1]
         assert entropy == pytest.approx(stats.entropy(counts, base=2), rel=1e-5)

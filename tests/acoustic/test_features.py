@@ -37,13 +37,13 @@ def test_the_steady_spectrum_agrees_with_scipy():
     taper = np.hanning(1024)
     frames = signal.stft(hiss(), window=taper, nperseg=1024, boundary=None, padded=False)[2]
     expected = np.log(np.abs(frames[2:482]) * taper.sum() + 0.01).reshape(160, -1).mean(axis=1)
-    assert np.allclose(steady_spectrum(hiss()), expected, atol=1e-4)
+    assert np.allclose(steady_spectrum(hiss(), 1), expected, atol=1e-4)
 
 
 def test_a_resonance_stays_the_highest_under_a_far_louder_beep():
     ringing = signal.lfilter(*signal.iirpeak(2990, 40, fs=20_000), hiss())
     beep = 30 * np.sin(2 * np.pi * 1000 * TIME_S) * (TIME_S < 0.1)
-    resonance, _ = timbre(unit(ringing + 0.1 * hiss(1) + beep))
+    resonance, _ = timbre([unit(ringing + 0.1 * hiss(1) + beep)], np.ones(1, np.float32))
     assert resonance.argmax() == 50  # 2,970 to 3,030 Hz
 
 
@@ -61,7 +61,7 @@ def test_a_beat_raises_the_lines_of_its_own_band_alone():
         signal.butter(8, (2700, 3800), "band", fs=20_000, output="sos"), hiss()
     )
     beating = unit(hiss(1) + 6 * carrier * (TIME_S * 87 % 1 < 0.2))
-    rise = rhythm(beating)[2] - rhythm(hiss(1))[2]
+    (rise,) = np.diff(measure([hiss(1), beating])[:, LINE_HEIGHTS], axis=0)
     assert rise[4] > 2
     assert np.delete(rise, 4).max() < 0.6
 
@@ -71,7 +71,7 @@ def test_a_beat_raises_the_lines_of_its_own_band_alone():
 def test_measures_ignore_the_gain(seed, gain_db):
     samples = made_up_noise(np.random.default_rng(seed))
     louder = samples * np.float32(10 ** (gain_db / 20))
-    assert np.allclose(measure(louder), measure(samples), atol=0.02)
+    assert np.allclose(*measure([louder, samples]), atol=0.02)
 
 
 @pytest.mark.parametrize(
@@ -79,9 +79,10 @@ def test_measures_ignore_the_gain(seed, gain_db):
 )
 def test_measures_are_finite_and_laid_out_as_declared(samples):
     samples = samples.astype(np.float32)
-    assert np.isfinite(measure(samples)).all()
-    parts = (*timbre(samples), *rhythm(samples))
-    assert [len(part) for part in parts] == [*WIDTHS.values(), len(measure(samples)[LINE_HEIGHTS])]
+    (measures,), gains = measure([samples]), np.ones(1, np.float32)
+    assert np.isfinite(measures).all()
+    parts = (*timbre([samples], gains), *rhythm(transform(samples[None]), gains))
+    assert [part.size for part in parts] == [*WIDTHS.values(), len(measures[LINE_HEIGHTS])]
 
 
 @given(st.floats(-10, 40))
@@ -107,6 +108,10 @@ def test_the_vote_agrees_with_scikit_learn_and_its_layers_add_up():
     vote = fit_vote(features, truth, np.ones(900), [2] * 7, ALL_LAYERS)
     spread = np.sqrt(np.mean([features[truth == index].var(axis=0) for index in range(3)], axis=0))
     peer = LinearDiscriminantAnalysis("lsqr", shrinkage=0.15 + 0.85 * 14 / 914)
-    expected = peer.fit(features / spread, truth).decision_function(features / spread)
+    whole, without = (
+        peer.fit(rows, truth).decision_function(rows)
+        for rows in (features / spread, (features / spread)[:, :8])
+    )
+    expected = 0.2 * whole + 0.8 * without
     assert np.allclose(np.diff(vote.scores(features)), np.diff(expected), atol=1e-3)
-    assert np.allclose(vote.by_layer(features[0]).sum(axis=1), vote.scores(features)[0], atol=1e-5)
+    assert np.allclose(vote.by_layer(features).sum(axis=-1), vote.scores(features), atol=1e-5)

@@ -8,6 +8,7 @@ from monitor.acoustic.augment import mixed
 from monitor.acoustic.features import ALL_LAYERS
 from monitor.acoustic.training import train
 from monitor.acoustic.words import LAYERS
+from monitor.dsp.spectrum import transform
 from monitor.errors import InputError
 from monitor.learning.dataset import load_examples
 from monitor.learning.evaluation import Verdicts
@@ -25,7 +26,7 @@ def simulated(fault, count, seed=0, rate_hz=20_000):
 
 
 def judge(model, examples):
-    return Verdicts([e.label for e in examples], [model.predict(e.data) for e in examples])
+    return Verdicts([e.label for e in examples], model.predict_many([e.data for e in examples]))
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +51,19 @@ def test_a_prediction_is_coherent(model, few):
         assert prediction.confidence == max(prediction.probabilities.values())
         assert prediction.layer in (LAYERS if model.preset == "paper" else ALL_LAYERS)
         assert (type(prediction.confidence), type(prediction.familiar)) == (float, bool)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_window_gets_the_same_verdict_in_any_company(model, few, shared):
+    windows = [example.data for example in few]
+    for place, scale in (0, 0), (7, 1e4), (15, 0), (16, 1e-4):
+        windows[place] = replace(windows[place], samples=windows[place].samples * np.float32(scale))
+    spectra = [transform(window.samples) for window in windows] if shared else None
+    for window, said in zip(windows, model.predict_many(windows, spectra), strict=True):
+        alone = model.predict(window)
+        assert (said.label, said.familiar, said.layer) == (alone.label, alone.familiar, alone.layer)
+        assert said.probabilities == pytest.approx(alone.probabilities, abs=1e-4)
+    assert model.predict_many([]) == []
 
 
 def test_a_saved_model_predicts_the_same(model, few, tmp_path):

@@ -28,6 +28,7 @@ class Piece:
     follows: bool
     """It continues the previous piece with no sample missing."""
     number: int
+    source_rate_hz: int
 
 
 def join(pieces: Sequence[Piece]) -> Samples:
@@ -133,7 +134,7 @@ class History:
         new = end - self._sound_end
         follows = bool(self.sound) and 0 < new <= len(window.samples)
         samples = window.samples[-new:].copy() if follows else window.samples.copy()
-        self.sound.append(Piece(samples, follows, number))
+        self.sound.append(Piece(samples, follows, number, window.source_rate_hz))
         self._sound_end = end
         self._sound_length += len(samples)
         while self._sound_length - len(self.sound[0].samples) >= SOUND_S * RATE_HZ:

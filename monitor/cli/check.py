@@ -20,23 +20,24 @@ def check(
         Path, typer.Option(metavar="DIR", help="Where to save each camera's picture.")
     ] = Path(),
 ) -> None:
-    """Try the config, its sources, its models and its broker. This works while the daemon runs."""
+    """Try the config's sources, models, broker and notify services, also while the daemon runs."""
     from monitor.config.load import load_config
 
     loaded = load_config(config)
     print(f"ok    {config}: {len(loaded.assets)} asset(s)", flush=True)
-    if failures := asyncio.run(_check_all(loaded, out)):
+    if failures := asyncio.run(_check_all(config, loaded, out)):
         raise InputError(f"{failures} check(s) failed. See the lines marked FAIL.")
     print("No check failed.")
 
 
-async def _check_all(config: "Config", out: Path) -> int:
+async def _check_all(path: Path, config: "Config", out: Path) -> int:
+    from monitor.cli.check_broker import broker_line
     from monitor.cli.check_lines import CheckResult, source_lines
     from monitor.cli.trial import try_source
     from monitor.daemon.models import load_models
     from monitor.detectors.impact_words import out_of_reach
     from monitor.dsp.orders import parts_of
-    from monitor.outputs.mqtt.connection import probe
+    from monitor.outputs.notify.sender import probe
 
     failures = 0
 
@@ -69,17 +70,13 @@ async def _check_all(config: "Config", out: Path) -> int:
             show(CheckResult("warn", f"{name}: {limit} A rise in level is still judged."))
     for source in sorted(config.sources.keys() - config.used_sources()):
         show(CheckResult("warn", f"source {source}: no asset uses it, so it is not opened"))
-    if config.mqtt is None:
-        show(CheckResult("warn", "broker: there is no [mqtt] table, so no alert is published"))
-    else:
-        try:
-            problem = await probe(config)
-        except InputError as error:
-            problem = str(error)
-        host, port = config.mqtt.address
-        show(
-            CheckResult(
-                "FAIL" if problem else "ok", f"broker {host}:{port}: {problem or 'connects'}"
-            )
-        )
+    show(await broker_line(path, config))
+
+    async def try_service(name: str) -> CheckResult:
+        async with turns:
+            works, text = await probe(config.notify[name])
+        return CheckResult("ok" if works else "FAIL", f"notify.{name}: {text}")
+
+    for line in await asyncio.gather(*map(try_service, config.notify)):
+        show(line)
     return failures

@@ -107,3 +107,14 @@ def test_label_and_condition_stay_single_folders(tmp_path, options):
     result = record(tmp_path, write_config(tmp_path), *options, check=False)
     assert "must name one folder" in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["config.toml"]
+
+
+def test_check_tries_each_notify_service_and_shows_no_url(tmp_path):
+    services = f'[notify.hook]\nurl = "json://127.0.0.1:{free_port()}/s3cret"\n'
+    services += '[notify.slip]\nurl = "jsno://127.0.0.1/s3cret"\n'
+    result = cli("check", write_config(tmp_path, thermal=services), cwd=tmp_path, check=False)
+    assert "ok    notify.hook: " in result.stdout
+    assert "FAIL  notify.slip: " in result.stdout
+    assert "only the notify services get alerts" in result.stdout
+    assert "1 check(s) failed" in result.stderr
+    assert "s3cret" not in result.stdout + result.stderr

@@ -1,240 +1,285 @@
-"""One connection to the broker, through paho, as awaitable steps."""
+"""One connection to the broker, as awaitable steps. The event loop drives paho."""
 
 import asyncio
 import contextlib
-import hashlib
-import socket
+import math
 import ssl
-import uuid
-from collections import deque
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
-from monitor.config.broker import Mqtt
-from monitor.config.load import Config
-from monitor.errors import InputError
+from monitor.outputs.mqtt.account import Account
 
 CONNECT_S = 10.0
+ANSWER_S = 10.0
+WINDOW = 20
+"""Unanswered requests at a time, unless the broker announces fewer. Mosquitto takes as many."""
 _UNSENT_LIMIT = 4096
+_HEADER_BYTES = 10
+_NO_RETAIN = "does not keep retained messages, which states need. Allow them (retain_available)"
+_NO_QOS_1 = "does not allow QoS 1, which alerts need. Allow it (max_qos)"
+_BAD_LOGIN = (
+    "refused the login ({code}). Check the username and password, "
+    "and that it admits the client ID {client_id}"
+)
+_REFUSALS = {
+    "Unsupported protocol version": 'does not speak this MQTT version. Try protocol = "3.1.1"',
+    "Retain not supported": _NO_RETAIN,
+    "QoS not supported": _NO_QOS_1,
+    "Client identifier not valid": "refused the client ID {client_id}. Set client_id",
+    "Bad user name or password": _BAD_LOGIN,
+    "Not authorized": _BAD_LOGIN,
+}
+_NO_OBJECTION = ("Keep alive timeout", "Server shutting down", "Session taken over")
+
+OnMessage = Callable[[str, bytes, bool], None]
+"""Takes the topic, the payload, and whether the message is an old, retained one."""
 
 
 class BrokerError(Exception):
     """The connection failed or ended. The message gives the cause and the fix."""
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
-    """All that it takes to connect, with its files read."""
-
-    settings: Mqtt
-    client_id: str
-    password: str | None = field(repr=False)
-    tls: ssl.SSLContext | None = field(compare=False)
-    certificates: bytes = b""
-    """A digest of the files, so that a reload notices one that was replaced."""
-
-
-def load_account(config: Config) -> Account | None:
-    if (settings := config.mqtt) is None:
-        return None
-    # Stable, and different even for cloned boxes as long as their nodes differ.
-    identity = f"{config.monitor.node}\n{config.monitor.state_dir.resolve()}\n"
-    with contextlib.suppress(OSError):
-        identity += Path("/etc/machine-id").read_text()
-    digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
-    tls = _tls_context(settings) if settings.encrypted else None
-    files = filter(None, (settings.ca_file, settings.cert_file, settings.key_file))
-    certificates = hashlib.sha256(b"".join(it.read_bytes() for it in files)).digest()
-    return Account(settings, f"bearing{digest}", settings.read_password(), tls, certificates)
-
-
-def _tls_context(settings: Mqtt) -> ssl.SSLContext:
-    files = settings.ca_file
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if settings.cert_file:
-            files = settings.cert_file
-            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
-    except OSError as error:
-        raise InputError(
-            f"{files}: this certificate or its key cannot be used ({error.strerror}). "
-            "Give readable PEM files, with the key unencrypted."
-        ) from None
-    return context
-
-
 class _Client(paho.Client):
-    """Makes one attempt, and always tells how its network thread ended.
+    on_puback: Callable[[int, Any], None]
 
-    https://github.com/eclipse-paho/paho.mqtt.python/issues/894
-    """
+    def _do_on_publish(self, mid: int, reason_code: Any, properties: Any) -> MQTTErrorCode:
+        """For `on_publish`, paho would invent an answer to each QoS 0 message, at great cost."""
+        self.on_puback(mid, reason_code)
+        return super()._do_on_publish(mid, reason_code, properties)
 
-    on_end: Callable[[Exception | None], None]
-
-    def loop_forever(
-        self, timeout: float = 1.0, retry_first_connection: bool = False
-    ) -> MQTTErrorCode:
-        failure = None
-        try:
-            super().loop_forever(timeout, retry_first_connection=False)
-        except Exception as error:
-            failure = error
-        if sock := self.socket():
-            sock.close()
-        self.on_end(failure)
-        return MQTTErrorCode.MQTT_ERR_SUCCESS
+    def _sock_send(self, buf: bytes | bytearray) -> int:
+        """Paho forgets a packet whose WebSocket frame went only in part, unless this raises."""
+        if sent := super()._sock_send(buf):
+            return sent
+        raise BlockingIOError
 
 
 class Connection:
-    """Used once. Paho keeps nothing across connections, so its queues cannot grow."""
+    """Used once. Paho keeps nothing across connections, so its queues cannot grow.
+
+    A request gives None if the broker accepts it, and otherwise the reason.
+    """
 
     def __init__(
         self,
         account: Account,
         *,
-        will_topic: str | None = None,
-        on_message: Callable[[str, bytes, bool], None] = lambda topic, payload, retained: None,
+        will: tuple[str, str] | None = None,
+        on_message: OnMessage = lambda topic, payload, retained: None,
     ) -> None:
-        settings = self._settings = account.settings
         self._loop = asyncio.get_running_loop()
-        self._accepted = self._loop.create_future()
         self.ended: asyncio.Future[str] = self._loop.create_future()
+        self.hung_up = False
+        """The broker ended it, and may have done so over something that it was sent."""
+        self._account, settings = account, account.settings
+        self._accepted: asyncio.Future[None] = self._loop.create_future()
         self._answers: dict[int, asyncio.Future[str | None]] = {}
-        self._unsent: deque[paho.MQTTMessageInfo] = deque()
+        self._overdue: set[int] = set()
+        self._window, self._slots, self._largest_bytes = WINDOW, asyncio.Semaphore(0), math.inf
+        self._socket: Any = None
+        self._writing, self._unsent = False, 0
         self._cause: str | None = None
+        self._on_message = on_message
         client = self._client = _Client(
             CallbackAPIVersion.VERSION2,
             client_id=account.client_id,
             protocol=paho.MQTTv311 if settings.protocol == "3.1.1" else paho.MQTTv5,
+            transport=settings.transport,
             reconnect_on_failure=False,
         )
+        client.max_inflight_messages = 0  # paho cannot lower its own limit once it has connected
+        if settings.path:
+            client.ws_set_options(settings.path)
         if settings.username is not None:
             client.username_pw_set(settings.username, account.password)
         if account.tls:
             client.tls_set_context(account.tls)
-        if will_topic:
-            client.will_set(will_topic, "offline", qos=1, retain=True)
-        client.on_connect = self._on_connect
-        client.on_disconnect = self._on_disconnect
-        client.on_publish = lambda _, __, mid, code, ___: self._post(self._answer, mid, code)
-        client.on_subscribe = lambda _, __, mid, codes, ___: self._post(self._answer, mid, codes[0])
-        client.on_unsubscribe = lambda _, __, mid, ___, ____: self._post(self._answer, mid, None)
-        client.on_message = lambda _, __, got: on_message(got.topic, bytes(got.payload), got.retain)
-        client.on_end = lambda error: self._post(self._end, error)
+        if will:
+            client.will_set(*will, qos=1, retain=True)
 
     async def open(self) -> None:
-        self._client.connect_async(*self._settings.address, keepalive=self._settings.keepalive_s)
-        self._client.loop_start()
-        try:
-            async with asyncio.timeout(CONNECT_S):
-                await self._unless_ended(self._accepted)
-        except TimeoutError:
-            raise BrokerError(self._explain(TimeoutError())) from None
+        # A name lookup cannot be cancelled, and must not delay the process's exit.
+        threading.Thread(target=self._dial, daemon=True).start()
+        either: list[asyncio.Future[Any]] = [self._accepted, self.ended]
+        await asyncio.wait(either, timeout=CONNECT_S, return_when=asyncio.FIRST_COMPLETED)
+        if not self._accepted.done():
+            self._end(TimeoutError())
+        self.require_open()
+
+    def require_open(self) -> None:
+        if self.ended.done():
+            raise BrokerError(self.ended.result())
 
     def offer(self, topic: str, payload: str) -> bool:
         """Publish at QoS 0, unless the socket has stopped taking data."""
-        while self._unsent and (self._unsent[0].rc or self._unsent[0].is_published()):
-            self._unsent.popleft()
-        if self.ended.done() or len(self._unsent) >= _UNSENT_LIMIT:
+        if self.ended.done() or self._unsent >= _UNSENT_LIMIT or not self._fits(topic, payload):
             return False
-        self._unsent.append(self._client.publish(topic, payload))
+        self._unsent += 1
+        self._step(self._client.publish, topic, payload)
         return True
 
     async def publish(self, topic: str, payload: str | bytes, *, retain: bool) -> str | None:
-        """Publish at QoS 1, and give the broker's reason if it refuses."""
-        return await self._answer_to(self._client.publish(topic, payload, 1, retain).mid)
+        """At QoS 1."""
+        if not self._fits(topic, payload):
+            return f"it takes no message over {self._largest_bytes} bytes"
+        return await self._ask(lambda: self._client.publish(topic, payload, 1, retain).mid)
 
     async def subscribe(self, topic: str) -> str | None:
-        return await self._answer_to(self._client.subscribe(topic, qos=1)[1] or 0)
+        return await self._ask(lambda: self._client.subscribe(topic, qos=1)[1])
 
-    async def round_trip(self) -> None:
+    async def round_trip(self) -> str | None:
         """Ask for something harmless, and wait for the answer."""
-        await self._answer_to(self._client.unsubscribe("bearing-monitor/round-trip")[1] or 0)
+        return await self._ask(lambda: self._client.unsubscribe("bearing-monitor/round-trip")[1])
 
     def abort(self) -> None:
         """Drop the connection without a farewell, so that the broker sends the will."""
-        if isinstance(sock := self._client.socket(), socket.socket):
-            with contextlib.suppress(OSError):
-                socket.socket.shutdown(sock, socket.SHUT_RDWR)
-        self._client.disconnect()
+        self._end(None)
 
     async def close(self) -> None:
-        self._client.disconnect()
+        self._step(self._client.disconnect)
         await asyncio.wait([self.ended], timeout=0.5)
 
-    async def _answer_to(self, mid: int) -> str | None:
-        answer = self._answers[mid] = self._loop.create_future()
+    def _fits(self, topic: str, payload: str | bytes) -> bool:
+        """Payloads are ASCII."""
+        return _HEADER_BYTES + len(topic.encode()) + len(payload) <= self._largest_bytes
+
+    async def _ask(self, send: Callable[[], int | None]) -> str | None:
+        """A request keeps its slot until it is answered, since the broker may still count it."""
+        await self._slots.acquire()
+        answer: asyncio.Future[str | None] = self._loop.create_future()
+        answer.add_done_callback(lambda _: self._slots.release())
+        # Paho does not send under a number that has come round while its first use is overdue.
+        while (mid := self._step(send)) in self._answers:
+            pass
+        if self.ended.done():
+            answer.cancel()
+        else:
+            self._answers[mid] = answer
+        await asyncio.wait([answer], timeout=ANSWER_S)
+        if not answer.done():
+            self._overdue.add(mid)
+            if len(self._overdue) >= self._window:
+                self._end(None)
+        elif not answer.cancelled():
+            return answer.result()
+        self.require_open()
+        return f"no answer within {ANSWER_S:g} s"
+
+    def _dial(self) -> None:
+        settings, failure = self._account.settings, None
         try:
-            return await self._unless_ended(answer)
-        finally:
-            self._answers.pop(mid, None)
-
-    async def _unless_ended(self, future: asyncio.Future[Any]) -> Any:
-        await asyncio.wait([future, self.ended], return_when=asyncio.FIRST_COMPLETED)
-        if not future.done():
-            raise BrokerError(self.ended.result())
-        return future.result()
-
-    def _post(self, callback: Callable[..., None], *arguments: object) -> None:
+            self._client.connect(*settings.address, keepalive=settings.keepalive_s)
+        except Exception as error:
+            failure = error
         with contextlib.suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(callback, *arguments)
+            self._loop.call_soon_threadsafe(self._attach, failure)
+
+    def _attach(self, failure: Exception | None) -> None:
+        client = self._client
+        self._socket = client.socket()
+        if self._socket is None or self.ended.done():
+            self._end(failure)
+            return
+        client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
+        client.on_puback = self._answer
+        client.on_subscribe = lambda _, __, mid, codes, ___: self._answer(mid, codes[0])
+        client.on_unsubscribe = lambda _, __, mid, ___, ____: self._answer(mid, None)
+        client.on_message = lambda _, __, it: self._on_message(
+            it.topic, bytes(it.payload), it.retain
+        )
+        client.on_socket_close = lambda *_: self._detach()
+        self._loop.add_reader(self._socket, self._read)
+        self._keep_alive()
+
+    def _detach(self) -> None:
+        if self._socket:
+            self._loop.remove_reader(self._socket)
+            self._loop.remove_writer(self._socket)
+            self._socket.close()
+            self._socket = None
+
+    def _step(self, action: Callable[..., Any], *arguments: object) -> Any:
+        """Any call into paho may write, leave a rest to write, or lose the socket."""
+        if self.ended.done():
+            return None
+        try:
+            result = action(*arguments)
+        except Exception as error:
+            self._end(error)
+            return None
+        if self._socket is None:
+            self._end(None)
+        elif not self._client.want_write():
+            if self._writing:
+                self._loop.remove_writer(self._socket)
+            self._writing, self._unsent = False, 0
+        elif not self._writing:
+            self._loop.add_writer(self._socket, self._step, self._client.loop_write)
+            self._writing = True
+        return result
+
+    def _read(self) -> None:
+        self._step(self._client.loop_read)
+        # What TLS has decrypted already does not make the socket readable.
+        if self._account.tls and self._socket and self._socket.pending():
+            self._loop.call_soon(self._read)
+
+    def _keep_alive(self) -> None:
+        self._step(self._client.loop_misc)
+        if not self.ended.done():
+            self._loop.call_later(0.25, self._keep_alive)
 
     def _answer(self, mid: int, code: Any) -> None:
+        self._overdue.discard(mid)
         if answer := self._answers.pop(mid, None):
             answer.set_result(str(code) if code is not None and code.is_failure else None)
 
-    def _on_connect(self, _: object, __: object, ___: object, code: Any, ____: object) -> None:
-        if not code.is_failure:
-            self._post(self._accepted.set_result, None)
-        elif "protocol" in str(code):
-            self._cause = 'does not speak this MQTT version. Try protocol = "3.1.1"'
+    def _on_connect(self, _: object, __: object, ___: object, code: Any, limits: Any) -> None:
+        if code.is_failure:
+            text = _REFUSALS.get(str(code), "refused the connection ({code})")
+            self._cause = text.format(code=code, client_id=self._account.client_id)
+        elif not getattr(limits, "RetainAvailable", True) or not getattr(limits, "MaximumQoS", 1):
+            self._cause = _NO_RETAIN if getattr(limits, "MaximumQoS", 1) else _NO_QOS_1
+            self._client.disconnect()
         else:
-            self._cause = f"refused the login ({code}). Check the username and password"
+            self._window = min(WINDOW, getattr(limits, "ReceiveMaximum", WINDOW))
+            self._slots = asyncio.Semaphore(self._window)
+            self._largest_bytes = getattr(limits, "MaximumPacketSize", math.inf)
+            self._accepted.set_result(None)
 
     def _on_disconnect(self, _: object, __: object, flags: Any, code: Any, ___: object) -> None:
+        self.hung_up = str(code) not in _NO_OBJECTION
         if flags.is_disconnect_packet_from_server and self._cause is None:
             self._cause = f"ended the connection ({code})"
 
     def _end(self, error: Exception | None) -> None:
-        self.ended.set_result(self._explain(error))
-        self._client.on_connect = self._client.on_disconnect = self._client.on_message = None
-        self._client.on_publish = self._client.on_subscribe = self._client.on_unsubscribe = None
-        del self._client.on_end  # paho closes its wake-up sockets only when it is freed
+        self._detach()
+        if not self.ended.done():
+            self.ended.set_result(self._explain(error))
+        while self._answers:
+            self._answers.popitem()[1].cancel()
 
     def _explain(self, error: Exception | None) -> str:
+        settings = self._account.settings
         if isinstance(error, ssl.SSLCertVerificationError):
             cause = f"has a certificate that is not trusted ({error.verify_message}). Check ca_file"
         elif isinstance(error, ssl.SSLError):
             cause = f"failed the TLS handshake ({error.reason}). Check the port and certificates"
+        elif isinstance(error, paho.WebsocketConnectionError):
+            cause = "did not open a WebSocket. Check the port and path, and whether it needs TLS"
         elif isinstance(error, OSError):
             cause = f"cannot be reached ({error.strerror or 'no answer'}). Check host and port"
         elif error is not None:
             cause = f"sent something unreadable ({type(error).__name__})"
-        elif self._accepted.done():
+        elif self._cause or self._accepted.done():
             cause = self._cause or "closed the connection or stopped answering"
         else:
-            cause = self._cause or "hung up. Check whether it needs TLS or a client certificate"
-        host, port = self._settings.address
+            cause = "hung up. Check whether it needs TLS, a client certificate or another transport"
+            if settings.protocol == "3.1.1":  # which has no way to say so
+                cause += ", and that it allows retained messages and QoS 1"
+        host, port = settings.address
         return f"The broker at {host}:{port} {cause}."
-
-
-async def probe(config: Config) -> str | None:
-    """What keeps this config from connecting, if anything. A running daemon is not disturbed."""
-    if (account := load_account(config)) is None:
-        return None
-    guest = Account(
-        account.settings, f"check{uuid.uuid4().hex[:16]}", account.password, account.tls
-    )
-    connection = Connection(guest)
-    try:
-        await connection.open()
-    except BrokerError as error:
-        connection.abort()
-        return str(error)
-    await connection.close()
-    return None

@@ -1,43 +1,52 @@
-"""Keeping the broker up to date, through any number of lost connections."""
+"""What goes to the broker and what comes from it. The libraries load only if it is configured."""
 
 import asyncio
-import contextlib
-import random
 import time
-from collections import deque
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from monitor.capture.speed import SpeedReport, read_speed
-from monitor.clock import now, within
+from monitor.clock import now
 from monitor.config.load import Config
 from monitor.detectors.contract import Diagnosis
 from monitor.outputs.contract import Host, Output
-from monitor.outputs.mqtt.connection import Account, BrokerError, Connection, load_account
+from monitor.outputs.mqtt.account import Account, load_account
+from monitor.outputs.mqtt.namesake import GREETING_S, Namesake
+from monitor.outputs.mqtt.topics import topic_of
 from monitor.outputs.payloads import Payload, diagnosis_payload, encode
-from monitor.storage.outbox import Queued
 
-MAX_RETRY_S = 15.0
-REFUSED_RETRY_S = 10.0
-STABLE_S = 30.0
+if TYPE_CHECKING:
+    from monitor.outputs.mqtt.home_assistant import HomeAssistant
 
 
 class MqttOutput(Output):
     queued = True
 
     def __init__(self, name: str, settings: Account, config: Config, host: Host) -> None:
+        from monitor.outputs.mqtt.link import Link
+
         super().__init__(name, settings, config, host)
         self.connected = False
-        self._node, self._queue = host.overview().node, host.outbox.queue(name)
-        self._prefix = f"bearing-monitor/{self._node}"
-        self._connection: Connection | None = None
-        self._retained: dict[str, str] = {}
-        self._stale: dict[str, None] = {}
-        self._changed = asyncio.Event()
-        self._refused: dict[str, str] = {}
-        self._subscribed: set[str] = set()
-        self._former = {f"bearing-monitor/{it}/status": b"" for it in host.overview().former_nodes}
-        """What the status topics of this box's earlier names hold."""
+        overview = host.overview()
+        node = self._node = overview.node
+        self._link = Link(
+            settings,
+            node,
+            host.outbox.queue(name),
+            on_message=self._receive,
+            on_change=self._report,
+            on_deaf=self._lose_speeds,
+        )
+        self._status, self._greetings = topic_of(node, "status"), topic_of(node, "box")
+        self._former_nodes = {topic_of(it, "status"): it for it in overview.former_nodes}
+        self._assets: set[str] = set()
+        """All that may have a retained state, also those that are gone."""
+        self._followers: dict[str, list[str]] = {}
+        """The assets that take their speed from each topic."""
+        self._namesake = Namesake(node)
+        self._home_assistant: HomeAssistant | None = None
+        self._link.keep(self._greetings, self._namesake.greeting, retain=False, optional=True)
+        self.reload(config)
 
     @classmethod
     def configured(cls, config: Config) -> dict[str, Account]:
@@ -45,168 +54,92 @@ class MqttOutput(Output):
 
     def diagnosis(self, asset: str, diagnosis: Diagnosis) -> None:
         """A diagnosis that cannot go now is dropped: late, it would only mislead."""
-        topic = f"{self._prefix}/{asset}/{diagnosis.sensor}"
-        if not (
-            self._connection
-            and self._connection.offer(
-                topic, encode(diagnosis_payload(self._node, asset, diagnosis))
-            )
+        if not self.connected or not self._link.offer(
+            topic_of(self._node, asset, diagnosis.sensor),
+            encode(diagnosis_payload(self._node, asset, diagnosis)),
         ):
             self.host.problems.dropped["diagnoses"] += 1
 
     def state(self, asset: str, payload: Payload | None) -> None:
         """Set an asset's retained state, or clear that of an asset that is gone."""
-        topic = f"{self._prefix}/{asset}/state"
-        self._retained[topic] = "" if payload is None else encode(payload)
-        self._stale[topic] = None
-        self._changed.set()
+        self._assets.add(asset)
+        if self._home_assistant:
+            self._home_assistant.describe(asset, self.config.assets.get(asset) if payload else None)
+        self._link.keep(topic_of(self._node, asset, "state"), encode(payload) if payload else "")
 
     def reload(self, config: Config) -> None:
         """Subscribing again brings retained speeds to assets that are new."""
         super().reload(config)
-        self._subscribed = set()
-        self._changed.set()
+        self._followers = {}
+        for name, asset in config.assets.items():
+            if asset.speed and asset.speed.topic:
+                self._followers.setdefault(asset.speed.topic, []).append(name)
+        needed = list(self._followers)
+        prefix = (
+            config.mqtt.discovery_prefix if config.mqtt and config.mqtt.home_assistant else None
+        )
+        if self._home_assistant and self._home_assistant.prefix != prefix:
+            self._home_assistant.remove(self._node, self._assets)
+            self._home_assistant = None
+        if prefix:
+            from monitor.outputs.mqtt.home_assistant import HomeAssistant
+
+            self._home_assistant = self._home_assistant or HomeAssistant(
+                prefix, self._node, self._link
+            )
+            needed.append(self._home_assistant.birth_topic)
+        optional = [self._status, self._greetings, *self._former_nodes]
+        self._link.follow(dict.fromkeys(optional, True) | dict.fromkeys(needed, False))
+        self._report()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._link.run())
+            greeted_s = time.monotonic()
+            while True:
+                await asyncio.sleep(1)
+                if (now_s := time.monotonic()) - greeted_s >= GREETING_S:
+                    greeted_s = now_s
+                    self._greet()
+                if self._home_assistant:
+                    self._home_assistant.send_readings(self.host.overview, now_s)
 
     async def stop(self) -> None:
         self.host.problems.by_part.pop("broker", None)
 
-    async def run(self) -> None:
-        """Until cancelled, which ends with `offline`."""
-        retry_s = 0.25
-        short_lived: deque[bool] = deque([False], maxlen=3)
-        while True:
-            connection = Connection(
-                self.settings, will_topic=f"{self._prefix}/status", on_message=self._receive
-            )
-            opened_s = None
-            try:
-                await connection.open()
-                opened_s = time.monotonic()
-                await self._serve(connection)
-            except BrokerError as error:
-                problem = str(error)
-            except asyncio.CancelledError:
-                if opened_s is not None:
-                    await self._leave(connection)
-                raise
-            finally:
-                connection.abort()
-                self._connection, self.connected = None, False
-            if opened_s is not None:
-                short_lived.append(time.monotonic() - opened_s < STABLE_S)
-                retry_s = retry_s if short_lived[-1] else 0.25
-                if all(short_lived):
-                    problem += " This keeps happening: does another box have the same node name?"
-            self.host.problems.report("broker", problem)
-            self._lose_speeds("the broker is out of reach")
-            await asyncio.sleep(retry_s * random.uniform(0.8, 1.2))
-            retry_s = min(2 * retry_s, MAX_RETRY_S)
-
-    async def _serve(self, connection: Connection) -> None:
-        self._connection, self.connected = connection, True
-        self._refused, self._subscribed = {}, set()
-        self.host.problems.report("broker", None)
-        # States go first, since they count from the moment when the status says online.
-        self._retained.pop(f"{self._prefix}/status", None)
-        self._retained[f"{self._prefix}/status"] = "online"
-        self._stale = dict.fromkeys(self._retained)
-        tasks = [
-            asyncio.create_task(self._send_retained(connection)),
-            asyncio.create_task(self._send_alerts(connection)),
-        ]
-        endings: list[asyncio.Future[Any]] = [*tasks, connection.ended]
-        try:
-            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            failures = [task.exception() for task in tasks if not task.cancel()]
-        raise next(filter(None, failures), None) or BrokerError(connection.ended.result())
-
-    async def _clear_former(self, connection: Connection) -> None:
-        """A name that is online belongs to another box, as when this one is its copy."""
-        for status in self._former:
-            await connection.subscribe(status)
-            await connection.round_trip()
-            if self._former[status] == b"offline":
-                for topic in list(self._retained):
-                    former = status.removesuffix("/status") + topic.removeprefix(self._prefix)
-                    await connection.publish(former, "", retain=True)
-
-    async def _send_retained(self, connection: Connection) -> None:
-        await self._clear_former(connection)
-        while True:
-            self._changed.clear()
-            topics, self._stale = self._stale, {}
-            reasons = await asyncio.gather(
-                *(connection.publish(topic, self._retained[topic], retain=True) for topic in topics)
-            )
-            for topic, reason in zip(topics, reasons, strict=True):
-                self._note(topic, reason)
-            for topic in {topic for _, topic in self._followers(None)} - self._subscribed:
-                self._note(topic, reason := await connection.subscribe(topic))
-                if reason is None:
-                    self._subscribed.add(topic)
-                else:
-                    self._lose_speeds(f"the broker refuses the subscription ({reason})", topic)
-            if not await within(self._changed, REFUSED_RETRY_S):
-                self._stale |= dict.fromkeys(self._refused.keys() & self._retained.keys())
-
-    async def _send_alerts(self, connection: Connection) -> None:
-        """One alert per asset is under way at a time, so a refusal cannot change their order."""
-        held_until_s: dict[str, float] = {}
-
-        async def send(alert: Queued) -> None:
-            topic = (
-                f"{self._prefix}/{alert.asset}/{'notice' if alert.kind == 'notice' else 'alert'}"
-            )
-            self._note(topic, reason := await connection.publish(topic, alert.text, retain=False))
-            if reason is None:
-                # Mosquitto acknowledges first and saves next, before it reads anything more.
-                await connection.round_trip()
-                self._queue.remove(alert)
-                held_until_s.pop(alert.key, None)
-            else:
-                held_until_s[alert.key] = time.monotonic() + REFUSED_RETRY_S
-
-        while True:
-            heads = await self._queue.heads()
-            if due := [a for a in heads if held_until_s.get(a.key, 0) <= time.monotonic()]:
-                await asyncio.gather(*map(send, due))
-            else:
-                await within(self._queue.filled, REFUSED_RETRY_S if heads else None)
-
-    def _followers(self, topic: str | None) -> list[tuple[str, str]]:
-        """The assets that follow this topic or any, each with its own. Paho's thread calls this."""
-        topics = ((name, it.speed.topic) for name, it in self.config.assets.items() if it.speed)
-        return [(name, own) for name, own in topics if own and topic in (None, own)]
-
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
-        if topic in self._former:
-            self._former[topic] = payload
-        for name, asset in self.config.assets.items():
-            follows = asset.speed and asset.speed.topic == topic
-            if follows and (report := read_speed(name, asset, payload, now())):
+        for name in self._followers.get(topic, ()):
+            if report := read_speed(name, self.config.assets[name], payload, now()):
                 self.host.report_speed(replace(report, old=retained))
+        if retained:
+            # A name that is online belongs to another box, as when this one is its copy.
+            if topic in self._former_nodes and payload == b"offline":
+                self._clear(self._former_nodes[topic])
+        elif topic == self._greetings and self._namesake.hear(payload, time.monotonic()):
+            self._greet()
+        elif topic == self._status and payload == b"offline":
+            # A namesake has left, or the will of an earlier connection has come late.
+            self._namesake.forget()
+            self._link.resend()
+        elif self._home_assistant:
+            self._home_assistant.receive(topic, payload)
 
-    def _lose_speeds(self, reason: str, topic: str | None = None) -> None:
-        for asset, _ in self._followers(topic):
-            self.host.report_speed(SpeedReport(asset, now(), problem=reason))
+    def _greet(self) -> None:
+        self._link.offer(self._greetings, self._namesake.greeting, optional=True)
+        self._report()
 
-    def _note(self, topic: str, reason: str | None) -> None:
-        if reason is None:
-            self._refused.pop(topic, None)
-        else:
-            self._refused[topic] = reason
-        problem = None
-        if self._refused:
-            topic = min(self._refused, key=lambda topic: not topic.endswith("/alert"))
-            problem = (
-                f"The broker refuses {topic} ({self._refused[topic]}). Alerts are kept until "
-                "it accepts them. Check its access rules."
-            )
-        self.host.problems.report("broker", problem)
+    def _clear(self, node: str) -> None:
+        if self._home_assistant:
+            self._home_assistant.remove(node, self._assets)
+        for levels in [*((asset, "state") for asset in self._assets), ("status",)]:
+            self._link.keep(topic_of(node, *levels), "")
 
-    async def _leave(self, connection: Connection) -> None:
-        with contextlib.suppress(BrokerError, TimeoutError):
-            async with asyncio.timeout(1):
-                await connection.publish(f"{self._prefix}/status", "offline", retain=True)
-            await connection.close()
+    def _lose_speeds(self, reason: str, topic: str | None) -> None:
+        for each in self._followers if topic is None else [topic]:
+            for asset in self._followers.get(each, ()):
+                self.host.report_speed(SpeedReport(asset, now(), problem=reason))
+
+    def _report(self) -> None:
+        self.connected = self._link.connected
+        problems = self._link.problem, self._namesake.problem(time.monotonic())
+        self.host.problems.report("broker", " ".join(filter(None, problems)) or None)

@@ -10,14 +10,17 @@ from monitor.contract import Kind
 from monitor.records import Sensor
 from monitor.stages import STAGE_WORDS
 
-_SENSORS: dict[Sensor, tuple[str, str]] = {
-    "acoustic": ("microphone", "Check its cable, power and interface."),
-    "thermal": ("thermal camera", "Check its cable, power and network."),
-    "ambient": (
-        "ambient microphone",
-        "Check its cable; until then, neighbours may cause warnings.",
-    ),
-    "speed": ("speed signal", "Check the PLC or drive, its topic and the broker."),
+SENSOR_NAMES: dict[Sensor, str] = {
+    "acoustic": "microphone",
+    "thermal": "thermal camera",
+    "ambient": "ambient microphone",
+    "speed": "speed signal",
+}
+_CHECK_SENSOR: dict[Sensor, str] = {
+    "acoustic": "Check its cable, power and interface.",
+    "thermal": "Check its cable, power and network.",
+    "ambient": "Check its cable; until then, neighbours may cause warnings.",
+    "speed": "Check the PLC or drive, its topic and the broker.",
 }
 HOW_SOON = {
     1: "Have a look on your next round.",
@@ -90,7 +93,7 @@ def next_steps(
 ) -> str:
     steps = [HOW_SOON[stage], *_checks(findings, advice)] if stage and findings else []
     failed = (name for name, it in sensors.items() if it.health == "failed" and it != NO_DATA)
-    return " ".join([*steps, *(f"Get the {_SENSORS[it][0]} working again." for it in failed)])
+    return " ".join([*steps, *(f"Get the {SENSOR_NAMES[it]} working again." for it in failed)])
 
 
 def reason(
@@ -133,9 +136,9 @@ def reason(
     else:
         text = "No sign of damage, and no lasting change from the baseline."
     troubles = [
-        f" The {_SENSORS[sensor][0]} has given no data yet."
+        f" The {SENSOR_NAMES[sensor]} has given no data yet."
         if it == NO_DATA
-        else f" The {_SENSORS[sensor][0]} is {'down' if it.health == 'failed' else it.health}: "
+        else f" The {SENSOR_NAMES[sensor]} is {'down' if it.health == 'failed' else it.health}: "
         f"{it.reason.rstrip('.') or 'no data'}."
         for sensor, it in sensors.items()
         if it.health != "ok"
@@ -145,7 +148,7 @@ def reason(
 
 def sensor_news(sensor: Sensor, status: SensorStatus, *, flapping: bool) -> str:
     """A failure or a recovery."""
-    name, check = _SENSORS[sensor]
+    name, check = SENSOR_NAMES[sensor], _CHECK_SENSOR[sensor]
     if status.health != "failed":
         return f"The {name} works again."
     text = f"The {name} has failed: {status.reason or 'no data'}"

@@ -26,6 +26,14 @@ Region = tuple[int, int, int, int]
 """x, y, width and height in pixels."""
 
 
+def inside(region: Region | None) -> tuple[slice, slice]:
+    """The index of a region in a picture. None is the whole."""
+    if region is None:
+        return np.s_[:, :]
+    x, y, width, height = region
+    return np.s_[y : y + height, x : x + width]
+
+
 @dataclass(frozen=True, slots=True)
 class Moment:
     """An instant on both clocks."""

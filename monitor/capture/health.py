@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract import Frame, Samples
-from monitor.records import ZERO_C, Health, Region
+from monitor.records import ZERO_C, Health, Region, inside
 
 FLAT_S = 2.0
 # Longer than a Lepton's shutter, which holds the picture for up to 3 s.
@@ -59,7 +59,7 @@ class Watch:
 
 def invalid_channels(samples: Samples) -> NDArray[np.bool_] | None:
     """Which channels hold NaN or numbers too large for any converter, if any does."""
-    if np.abs(samples).max(initial=0) < 2**32:
+    if -(2**32) < samples.min(initial=0) and samples.max(initial=0) < 2**32:
         return None
     return ~(np.abs(samples).max(axis=0) < 2**32)
 
@@ -69,7 +69,8 @@ def flat_channels(samples: Samples) -> NDArray[np.bool_]:
     flat = np.zeros(samples.shape[1], np.bool_)
     if len(samples) >= 16:
         # A few samples clear nearly every channel, so the whole block is seldom read.
-        for channel in np.flatnonzero(np.ptp(samples[:: len(samples) // 16], axis=0) < 1e-4):
+        few = samples[:: len(samples) // 16]
+        for channel in (few.max(axis=0) - few.min(axis=0) < 1e-4).nonzero()[0]:
             column = samples[:, channel]
             flat[channel] = np.ptp(column) < 1e-4 and len(np.unique(column)) <= 3
     return flat
@@ -77,9 +78,7 @@ def flat_channels(samples: Samples) -> NDArray[np.bool_]:
 
 def is_repeat(frame: Frame, last: Frame | None, region: Region | None = None) -> bool:
     """A live sensor's noise makes every picture differ from the last."""
-    x, y, width, height = region or (0, 0, frame.pixels.shape[1], frame.pixels.shape[0])
-    part = np.s_[y : y + height, x : x + width]
-    return last is not None and np.array_equal(frame.pixels[part], last.pixels[part])
+    return last is not None and np.array_equal(*(it.pixels[inside(region)] for it in (frame, last)))
 
 
 def is_one_colour(frame: Frame) -> bool:
@@ -109,8 +108,7 @@ def frame_defect(frame: Frame, regions: list[Region]) -> str | None:
 
 def is_saturated(frame: Frame, region: Region | None) -> bool:
     """Whether much of the region is at the top of the camera's range, or of 8, 14 or 16 bits."""
-    x, y, width, height = region or (0, 0, frame.pixels.shape[1], frame.pixels.shape[0])
-    pixels = frame.pixels[y : y + height : 2, x : x + width : 2]
+    pixels = frame.pixels[inside(region)][::2, ::2]
     if frame.top_count:
         return bool((pixels >= frame.top_count).mean() > SATURATED_SHARE)
     top = int(pixels.max())

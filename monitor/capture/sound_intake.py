@@ -9,7 +9,7 @@ import numpy as np
 from monitor.capture import health
 from monitor.capture.events import Listener, Observation
 from monitor.capture.stuck import StuckWatch
-from monitor.capture.windows import Windower
+from monitor.capture.windows import Windower, columns
 from monitor.contract import AudioBlock, Gap
 from monitor.records import Moment, Window
 
@@ -33,8 +33,9 @@ class SoundIntake:
         # Positions in the stream: where each listener's latest flat stretch starts and ends.
         self._flat_from_s = np.zeros(len(listeners))
         self._flat_until_s = np.full(len(listeners), -math.inf)
-        self._stuck = {int(channel): StuckWatch() for channel in self._channels}
-        self._frozen: set[int] = set()
+        self._used, self._columns = np.unique(self._channels, return_inverse=True)
+        self._stuck = StuckWatch(len(self._used))
+        self._frozen = np.zeros(len(listeners), np.bool_)
         self._latest_s = [-math.inf] * len(listeners)
         self._arrivals: deque[tuple[float, float]] = deque(maxlen=16)
 
@@ -42,8 +43,7 @@ class SoundIntake:
         if not self._listeners:
             return []
         if block.spliced:
-            for watch in self._stuck.values():
-                watch.restart()
+            self._stuck = StuckWatch(len(self._used))  # a recording that starts again may repeat
             self._snapshot = (
                 (block.snapshot_s, block.interval_s)
                 if block.snapshot_s and block.interval_s
@@ -52,25 +52,20 @@ class SoundIntake:
         samples, count = block.samples, block.samples.shape[1]
         if (invalid := health.invalid_channels(samples)) is not None:
             samples = np.where(invalid, np.float32(0), samples)
-        if (absent := self._channels.max() + 1 - count) > 0:
+        if (absent := self._used[-1] + 1 - count) > 0:
             samples = np.pad(samples, ((0, 0), (0, absent)))
         start_s = self._windower.position_s
-        windows = self._windower.push(replace(block, samples=samples))
+        mended = block if samples is block.samples else replace(block, samples=samples)
+        windows = self._windower.push(mended)
         end_s = self._windower.position_s
         self._arrivals.append((end_s, at.time_s))
-        self._frozen = {
-            channel
-            for channel, watch in self._stuck.items()
-            if watch.is_stuck(samples[:, channel], block.rate_hz)
-        }
-        for index in (
-            np.flatnonzero(np.isin(self._channels, list(self._frozen))) if self._frozen else ()
-        ):
+        self._frozen = self._stuck.stuck(columns(samples, self._used), block.rate_hz)[self._columns]
+        for index in self._frozen.nonzero()[0]:
             self._unusable(int(index), _STUCK, at)
         flat = health.flat_channels(samples)
-        for index in np.flatnonzero(flat[self._channels]):
+        for index in flat[self._channels].nonzero()[0]:
             own, other = int(self._channels[index]), int(self._channels[index]) ^ 1
-            beside = other < count and not flat[other] and other not in self._stuck
+            beside = other < count and not flat[other] and other not in self._used
             reason = _OTHER_SIDE.format(own + 1, other + 1) if beside else _FLAT
             if self._flat_until_s[index] < start_s - 1e-6:
                 self._flat_from_s[index] = start_s
@@ -110,7 +105,7 @@ class SoundIntake:
             start_s = window.offset_s
             if self._flat_until_s[index] > start_s and self._flat_from_s[index] < start_s + 1:
                 continue
-            if listener.tap.channel in self._frozen:
+            if self._frozen[index]:
                 continue
             if window.is_flat:
                 watch.fail(_FLAT)

@@ -1,8 +1,10 @@
 """Sliding one-second windows from a stream of blocks, the same however the stream is cut."""
 
+import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import soxr
@@ -16,6 +18,8 @@ from monitor.records import RATE_HZ, Window
 CLIP_LEVEL = 0.999
 # Well beyond full scale, samples are in some other unit, and their converter's limit is not known.
 _OTHER_UNIT = 1.5
+_GROUP = 32
+"""So many channels of a block are worked on together, since they fit in the processor's cache."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,66 +31,84 @@ class Tap:
     phase_s: float = 0.0
 
 
+def columns(samples: Samples, channels: NDArray[np.intp]) -> Samples:
+    """These channels, which are in order. Neighbours need no copy."""
+    if channels[-1] - channels[0] == len(channels) - 1:
+        return samples[:, channels[0] : channels[-1] + 1]
+    return samples.take(channels, axis=1)
+
+
 class Windower:
     """Resamples a source once, and cuts windows for each of its taps."""
 
     def __init__(self, taps: Sequence[Tap], *, high_bands: bool = False) -> None:
         self._taps, self._high_bands = taps, high_bands
-        self._channels = sorted({tap.channel for tap in taps})
-        self._run: _Run | None = None
+        channels = np.unique([tap.channel for tap in taps])
+        self._groups = [channels[it : it + _GROUP] for it in range(0, len(channels), _GROUP)]
+        self._runs: list[_Run] = []
         self._start_s = 0.0
 
     @property
     def position_s(self) -> float:
         """The length of all the sound pushed so far."""
-        return self._start_s + (self._run.length_s if self._run else 0.0)
+        return self._start_s + (self._runs[0].length_s if self._runs else 0.0)
 
     def push(self, block: AudioBlock) -> list[tuple[int, Window]]:
         """The windows that this finite block completes, each with the index of its tap."""
-        restart = block.spliced or (self._run is not None and block.rate_hz != self._run.rate_hz)
+        restart = block.spliced or (self._runs and block.rate_hz != self._runs[0].rate_hz)
         windows = self.cut() if restart else []
         if len(block.samples):
-            samples = block.samples.take(self._channels, axis=1)
-            if self._run is None:
-                self._run = _Run(self._taps, self._channels, block, samples[0], self._start_s)
-                if self._high_bands:
-                    self._run.high = HighBands(block.rate_hz, len(self._channels))
-            windows += self._run.push(samples)
+            self._runs = self._runs or [
+                _Run(self._taps, it, block, self._start_s, self._high_bands) for it in self._groups
+            ]
+            windows += _oldest_first(it.push(block.samples) for it in self._runs)
             # The next snapshot, which would push the last window out, is a long time away.
-            if self._run.snapshot_s and self._run.length_s >= self._run.snapshot_s - 1e-9:
+            if (run := self._runs[0]).snapshot_s and run.length_s >= run.snapshot_s - 1e-9:
                 windows += self.cut()
         return windows
 
     def cut(self) -> list[tuple[int, Window]]:
         """End the unbroken stretch, since a splice inside a window looks like an impact."""
-        if self._run is None:
-            return []
-        windows = self._run.push(np.zeros((0, len(self._channels)), np.float32), last=True)
-        self._start_s, self._run = self.position_s, None
+        windows = _oldest_first(it.push(None) for it in self._runs)
+        self._start_s, self._runs = self.position_s, []
         return windows
 
 
+def _oldest_first(groups: Iterable[list[tuple[int, Window]]]) -> list[tuple[int, Window]]:
+    return sorted(chain.from_iterable(groups), key=lambda it: (it[1].offset_s, it[0]))
+
+
 class _Run:
-    """One unbroken stretch of sound."""
+    """One unbroken stretch of sound in some channels."""
 
     def __init__(
         self,
         taps: Sequence[Tap],
-        channels: list[int],
+        channels: NDArray[np.intp],
         first: AudioBlock,
-        offset: Samples,
         start_s: float,
+        high_bands: bool,
     ) -> None:
         self.rate_hz, self.snapshot_s = first.rate_hz, first.snapshot_s
-        self.high: HighBands | None = None
+        self._channels = channels
+        self._high = HighBands(first.rate_hz, len(channels)) if high_bands else None
         self._full_scale_pa = first.full_scale_pa
         self._start_s = start_s
         # Taking off the first sample keeps a DC offset from ringing the resampler as a step.
-        self._offset = offset.copy()
+        self._offset = first.samples[0, channels]
         self._resampler = soxr.ResampleStream(self.rate_hz, RATE_HZ, len(channels))
-        self._rows = [channels.index(tap.channel) for tap in taps]
-        self._hops = [max(1, round(tap.hop_s * RATE_HZ)) for tap in taps]
-        self._next = [0 if self.snapshot_s else round(tap.phase_s * RATE_HZ) for tap in taps]
+        rows = {channel: row for row, channel in enumerate(channels.tolist())}
+        self._next = sorted(
+            (
+                0 if self.snapshot_s else round(tap.phase_s * RATE_HZ),
+                index,
+                rows[tap.channel],
+                max(1, round(tap.hop_s * RATE_HZ)),
+            )
+            for index, tap in enumerate(taps)
+            if tap.channel in rows
+        )
+        """A heap of each tap's next start, with its index, its row and its hop."""
         self._buffer = np.empty((len(channels), 3 * RATE_HZ), np.float32)
         self._first = self._end = self._received = 0
         self._peak = 0.0
@@ -96,25 +118,29 @@ class _Run:
     def length_s(self) -> float:
         return self._received / self.rate_hz
 
-    def push(self, samples: Samples, *, last: bool = False) -> list[tuple[int, Window]]:
+    def push(self, block: Samples | None) -> list[tuple[int, Window]]:
+        """None ends it."""
+        samples = np.zeros((0, len(self._channels)), np.float32)
+        if block is not None:
+            samples = np.ascontiguousarray(columns(block, self._channels))
         peak = max(samples.max(initial=0), -samples.min(initial=0))
         self._peak = max(self._peak, peak)
         if peak >= CLIP_LEVEL and self._peak < _OTHER_UNIT:
             self._clips.append((self._received, np.abs(samples.T) >= CLIP_LEVEL))
         self._received += len(samples)
-        if self.high:
-            self.high.push(samples)
-        resampled = self._resampler.resample_chunk(samples - self._offset, last=last)
+        if self._high:
+            self._high.push(samples)
+        resampled = self._resampler.resample_chunk(samples - self._offset, last=block is None)
         windows = []
         for start in range(0, len(resampled), RATE_HZ):
             self._append(resampled[start : start + RATE_HZ])
-            for tap, hop in enumerate(self._hops):
-                while self._next[tap] + RATE_HZ <= self._end:
-                    windows.append((tap, self._window(self._rows[tap], self._next[tap])))
-                    self._next[tap] += hop
+            while self._next[0][0] + RATE_HZ <= self._end:
+                first, tap, row, hop = self._next[0]
+                windows.append((tap, self._window(row, first)))
+                heapq.heapreplace(self._next, (first + hop, tap, row, hop))
         needed = (self._end - RATE_HZ) * self.rate_hz // RATE_HZ
-        if self.high:
-            self.high.forget_before(needed)
+        if self._high:
+            self._high.forget_before(needed)
         while self._clips and self._clips[0][0] + self._clips[0][1].shape[1] <= needed:
             self._clips.popleft()
         return windows
@@ -135,12 +161,12 @@ class _Run:
             for at, mask in self._clips
         )
         return Window(
-            samples=samples - samples.mean(),
+            samples=samples - samples.sum() / np.float32(RATE_HZ),
             offset_s=self._start_s + start / RATE_HZ,
             source_rate_hz=self.rate_hz,
             clipped=clipped / self.rate_hz,
             full_scale_pa=self._full_scale_pa,
-            high_db=self.high.levels_db(row, low) if self.high else None,
+            high_db=self._high.levels_db(row, low) if self._high else None,
         )
 
 

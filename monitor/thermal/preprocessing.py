@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.records import Region
+from monitor.records import Region, inside
 
 Image = NDArray[Any]
 
@@ -15,10 +15,7 @@ THRESHOLD_OFFSET = 2
 
 
 def crop(pixels: Image, region: Region | None) -> Image:
-    if region is None:
-        return pixels
-    x, y, width, height = region
-    return pixels[y : y + height, x : x + width]
+    return pixels[inside(region)]
 
 
 def to_grey(pixels: Image) -> Image:

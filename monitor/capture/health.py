@@ -59,7 +59,7 @@ class Watch:
 
 def invalid_channels(samples: Samples) -> NDArray[np.bool_] | None:
     """Which channels hold NaN or numbers too large for any converter, if any does."""
-    if -(2**32) < samples.min(initial=0) and samples.max(initial=0) < 2**32:
+    if samples.min(initial=0) > -(2**32) and samples.max(initial=0) < 2**32:
         return None
     return ~(np.abs(samples).max(axis=0) < 2**32)
 
@@ -78,7 +78,8 @@ def flat_channels(samples: Samples) -> NDArray[np.bool_]:
 
 def is_repeat(frame: Frame, last: Frame | None, region: Region | None = None) -> bool:
     """A live sensor's noise makes every picture differ from the last."""
-    return last is not None and np.array_equal(*(it.pixels[inside(region)] for it in (frame, last)))
+    part = inside(region)
+    return last is not None and np.array_equal(frame.pixels[part], last.pixels[part])
 
 
 def is_one_colour(frame: Frame) -> bool:

@@ -11,6 +11,8 @@ from monitor.records import HIGH_EDGES_HZ
 
 _FRAME_S = 0.005
 """Short, since the narrowest band is 600 Hz wide."""
+_MOST_WAITING = 2**16
+"""So many samples still fit in the processor's cache."""
 
 
 class HighBands:
@@ -35,7 +37,7 @@ class HighBands:
     def push(self, samples: Samples) -> None:
         if len(self._edges) > 1 and len(samples):
             self._waiting.append(cv2.transpose(samples))
-            if len(self._waiting) > 32:  # with a long hop, nothing asks for a long time
+            if sum(it.size for it in self._waiting) >= _MOST_WAITING:
                 self._transform()
 
     def levels_db(self, row: int, start: int) -> Samples:

@@ -23,6 +23,8 @@ COMMANDS = {
     "evaluate": "evaluate",
     "diagnose": "diagnose",
     "status": "status",
+    "history": "history",
+    "report": "report",
     "test-alert": "operate",
     "ack": "operate",
     "mute": "operate",

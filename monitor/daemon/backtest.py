@@ -19,12 +19,16 @@ from monitor.daemon.models import load_models
 from monitor.errors import InputError
 from monitor.outputs.payloads import Payload, alert_payload
 from monitor.records import Moment
+from monitor.storage.history_recording import RecordingHistory
 
 _Entry = tuple[float, str, Item | SpeedReport | None]
 
 
 def backtest(
-    config: Config, start_wall_s: float, on_result: Callable[[Result], None] = lambda _: None
+    config: Config,
+    start_wall_s: float,
+    on_result: Callable[[Result], None] = lambda _: None,
+    history: RecordingHistory | None = None,
 ) -> Iterator[Payload]:
     """Each alert and notice, with `offset_s`. Sources start together, and nothing is stored."""
     used = config.used_sources()
@@ -56,6 +60,8 @@ def backtest(
             tick_s = time_s + 1
         for result in results:
             on_result(result)
+            if history:
+                history.add(result.asset, result.status, result.outcome.diagnosis, time_s)
             for alert in result.outcome.alerts:
                 node, alert_id = config.monitor.node, str(uuid.uuid4())
                 payload = alert_payload(node, result.asset, result.config, alert, alert_id, None)

@@ -45,6 +45,7 @@ LOG_BYTES = 64 * 1024
 MOST_KEYS, MOST_TEXT_KEYS = 60_000, 1000
 LOCK_PATIENCE_S = 5
 
+_ROWS_OF_SPAN = "rows JOIN assets ON id = asset WHERE name = ? AND span_s = ?"
 _SCHEMA = (
     "CREATE TABLE generation AS SELECT '' AS token",
     "CREATE TABLE keys (number INTEGER PRIMARY KEY, key TEXT NOT NULL)",
@@ -98,6 +99,14 @@ class HistoryFile:
             names = {name for (name,) in database.execute("SELECT name FROM assets")}
         return sorted(names | {part[0] for part in logged})
 
+    def has_before(self, asset: str, wall_s: float) -> bool:
+        """Whether one of its intervals starts earlier."""
+        query = f"SELECT 1 FROM {_ROWS_OF_SPAN} AND start_s < ?"
+        with self._reading() as (database, logged):
+            return any(it[0] == asset and it[1] < wall_s for it in logged) or any(
+                database.execute(query, (asset, span_s, wall_s)).fetchone() for span_s in KEPT_S
+            )
+
     def series(
         self,
         asset: str,
@@ -115,8 +124,8 @@ class HistoryFile:
             for name in names:
                 for span_s in KEPT_S:
                     rows += database.execute(
-                        "SELECT start_s, span_s, entries FROM rows JOIN assets ON id = asset"
-                        " WHERE name = ? AND span_s = ? AND start_s > ? AND start_s < ?",
+                        f"SELECT start_s, span_s, entries FROM {_ROWS_OF_SPAN}"
+                        " AND start_s > ? AND start_s < ?",
                         (name, span_s, since_wall_s - span_s, until_wall_s),
                     )
             parts = [it for it in logged if it[0] in names]

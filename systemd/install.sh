@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs or upgrades bearing-monitor from this checkout.
+# Installs or upgrades bearing-monitor from this checkout, or from a bundle that scripts/bundle made.
 set -euo pipefail
 umask 022
 
@@ -9,8 +9,9 @@ Usage: sudo systemd/install.sh [OPTION]...
 
 Installs or upgrades bearing-monitor as a service. Config and state are kept, and so is
 the installed version if the new one fails. An upgrade remembers the first three options.
+From an unpacked bundle (see scripts/bundle), it installs all that is in it, with no internet.
 
-  --extras LIST    optional drivers, such as gige,flir,nidaq ("" for none)
+  --extras LIST    optional parts, such as notify,gige,flir,nidaq ("" for none)
   --plugins LIST   other packages to install beside it, separated by commas ("" for none)
   --python FILE    Python 3.11 or later (default /usr/bin/python3)
   --root DIR       install under DIR, and leave this machine's packages and users alone
@@ -48,9 +49,45 @@ remembered() {
     fi
 }
 
+bundled() { cat "$source/bundle/$1"; }
+
+check_bundle() {
+    local name item suite
+    (cd "$source" && sha256sum --quiet --strict --check SHA256SUMS) ||
+        fail "the bundle is damaged or incomplete. Copy and unpack it again."
+    # A Raspberry Pi can run a 32-bit system on a 64-bit kernel, so uname would not tell.
+    [[ $HOSTTYPE == "$(bundled machine)" ]] ||
+        fail "the bundle is for $(bundled machine), and this box is $HOSTTYPE. Build it with another --arch."
+    suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release | tr -d '"')
+    [[ -z $(bundled suite) || $(bundled suite) == "$suite" ]] ||
+        fail "the bundle is for Debian $(bundled suite), and this box runs ${suite:-another system}. Build it with another --system."
+    for name in extras plugins; do
+        while IFS= read -rd, item; do
+            [[ -z $item || ,$(bundled $name), == *,"$item",* ]] ||
+                fail "the bundle lacks $item. Build it with that in --$name, or do without: --$name \"\"."
+        done <<<"${!name},"
+        printf -v $name %s "$(bundled $name)"
+    done
+}
+
+# This apt sees the bundle and nothing else, and the box's own lists stay as they are.
+install_bundled_packages() (
+    apt=$(mktemp -d)
+    trap 'rm -rf "$apt"' EXIT
+    mkdir "$apt/lists" "$apt/none"
+    ln -s "$source/debs" "$apt/debs"
+    echo "deb [trusted=yes] file:$apt/debs ./" >"$apt/sources.list"
+    only=(-o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/none"
+        -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" -o APT::Sandbox::User=root)
+    apt-get "${only[@]}" -qq update
+    apt-get "${only[@]}" install -qy --no-install-recommends --no-remove "$@"
+)
+
 install_system_packages() {
     local wanted=(python3-venv libportaudio2) absent=() package
-    if [[ ,$extras, == *,gige,* ]]; then
+    if $offline; then
+        read -ra wanted <"$source/bundle/packages"
+    elif [[ ,$extras, == *,gige,* ]]; then
         wanted+=(gir1.2-aravis-0.8 libgirepository1.0-dev libcairo2-dev python3-dev gcc pkg-config)
     fi
     if ! command -v apt-get >/dev/null; then
@@ -61,9 +98,15 @@ install_system_packages() {
         [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
             absent+=("$package")
     done
-    if ((${#absent[@]})); then
+    ((${#absent[@]})) || return 0
+    export DEBIAN_FRONTEND=noninteractive
+    if ! $offline; then
         apt-get update -q
-        DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${absent[@]}"
+        apt-get install -qy --no-install-recommends "${absent[@]}"
+    elif [[ -d $source/debs ]]; then
+        install_bundled_packages "${absent[@]}"
+    else
+        echo "This bundle holds no system packages. Install these yourself: ${absent[*]}"
     fi
 }
 
@@ -71,6 +114,9 @@ check_python() {
     local extra
     "$python" -Ic 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         fail "$python is not Python 3.11 or later. Name one with --python."
+    if $offline && [[ $("$python" -V) != "Python $(bundled python)".* ]]; then
+        fail "the bundle is for Python $(bundled python), and $python is $("$python" -V). Name another with --python."
+    fi
     case $(realpath "$(command -v "$python")") in
     /root/* | /home/*) fail "$python lies in a home folder, which the service cannot read." ;;
     esac
@@ -83,6 +129,18 @@ print(*tomllib.load(sys.stdin.buffer)["project"]["optional-dependencies"])' <"$s
     done
 }
 
+# pip runs from its own wheel. Debian's python3-venv would fit only one exact build of Python.
+install_bundled_wheels() {
+    local pip=("$source"/wheels/pip-*.whl) gi
+    "$python" -m venv --without-pip "$release"
+    "$release/bin/python" -I "${pip[0]}/pip" install --quiet --isolated --no-index --no-deps \
+        --no-cache-dir --disable-pip-version-check "$source"/wheels/*.whl
+    if [[ ,$extras, == *,gige,* ]]; then
+        gi=$("$python" -Ic 'import gi; print(*gi.__path__)') || fail "gige needs python3-gi for $python."
+        ln -s "$gi" "$release"/lib/python3*/site-packages/
+    fi
+}
+
 build_release() {
     local packages name
     IFS=, read -ra packages <<<"$plugins"
@@ -91,7 +149,9 @@ build_release() {
     for name in extras plugins python; do echo "${!name}" >"$release/options/$name"; done
     cp "$source/requirements.lock" "$source/systemd/$unit" "$release/"
     # The service cannot write bytecode later, and a link into root's cache is no private copy.
-    if command -v uv >/dev/null; then
+    if $offline; then
+        install_bundled_wheels
+    elif command -v uv >/dev/null; then
         uv venv --quiet --allow-existing --no-project --python "$python" "$release"
         UV_COMPILE_BYTECODE=${UV_COMPILE_BYTECODE:-1} uv pip install --quiet --link-mode copy \
             --python "$release/bin/python" --reinstall-package bearing-monitor \
@@ -119,9 +179,10 @@ from pathlib import Path
 import monitor.daemon.service  # proves that the native libraries load
 from monitor.config.load import load_config
 from monitor.errors import InputError
+from monitor.outputs.notify.output import NotifyOutput
 
 try:
-    load_config(Path(sys.argv[1]))
+    NotifyOutput.configured(load_config(Path(sys.argv[1])))  # may need an extra
 except InputError as error:
     sys.exit(f"error: {error}")
 END
@@ -164,7 +225,10 @@ config=$root/etc/bearing-monitor/config.toml
 extras=$(remembered extras | tr -d ' ')
 plugins=$(remembered plugins)
 python=$(remembered python /usr/bin/python3)
+offline=false
+if [[ -d $source/bundle || -d $source/wheels ]]; then offline=true; fi
 
+if $offline; then check_bundle; fi
 [[ -n $root ]] || install_system_packages
 check_python
 mkdir -p "$home/releases"
@@ -199,5 +263,6 @@ if $start; then echo "bearing-monitor is running."; else echo "bearing-monitor i
 [[ -n $previous ]] || cat <<END
   Describe your sensors:  sudoedit $config
   Apply and check:        sudo systemctl restart bearing-monitor && sudo bearing-monitor check
+  Alerts to a phone:      add a [notify.NAME] table, which needs --extras notify
   Become an operator:     sudo usermod -aG bearing-monitor \$USER
 END

@@ -119,6 +119,8 @@ def test_an_upgrade_keeps_config_and_state_and_a_failed_one_changes_nothing(box)
     assert "Choose from" in box.install("--extras", "gigee")
     box.config.write_text("colour = 1\n" + config)
     assert "colour" in box.install()
+    box.config.write_text(config + '[notify.a]\nurl = "json://127.0.0.1"')
+    assert "--extras notify" in box.install()
     assert box.restarts() == 2
     box.config.write_text(config)
     (box.root / "run/fail").touch()

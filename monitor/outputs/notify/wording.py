@@ -72,7 +72,7 @@ def reminder(node: str, asset: str, entry: AssetOverview) -> Message:
     """An open finding as it is now."""
     status, damage = entry.status, entry.status.damage
     news = _finding(status.state, damage.stage, next(iter(status.faults), None), damage.position)
-    text = f"Not acknowledged yet. {status.reason}"
+    text = f"Not acknowledged yet. {status.advice} {status.reason}"
     text += f" See {entry.config.link}" if entry.config.link else ""
     return Message(
         _title(asset, entry.config.location, f"still {news}"),

@@ -18,7 +18,7 @@ def demo(
         ),
     ] = None,
 ) -> None:
-    """Watch a simulated bearing go from healthy to alarm. Needs no hardware or broker."""
+    """See a simulated bearing's past weeks, and watch the next one fail. Needs no hardware."""
     from monitor.demo.plant import train_models
     from monitor.demo.show import show
 

@@ -10,10 +10,14 @@ from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from monitor.config.load import load_config
 from monitor.daemon.client import NotRunning, request
 from monitor.daemon.service import serve
 from monitor.daemon.systemd import start_logging
+from monitor.demo.past import DAYS, write_past
 from monitor.demo.plant import ASSET, FAULT_AFTER_S, write_config
+from monitor.stages import STAGE_WORDS
+from monitor.storage.history_file import DAY_S, Event, event_time
 
 
 async def show(folder: Path, linger_s: float | None) -> None:
@@ -21,13 +25,16 @@ async def show(folder: Path, linger_s: float | None) -> None:
     metrics_port, page_port = _free_port(9753), _free_port(9754)
     async with _broker() as broker_port:
         path = write_config(folder, metrics_port, page_port, broker_port)
+        _tell(write_past(load_config(path), time.time()))
         subscribe = f"mosquitto_sub -h 127.0.0.1 -p {broker_port} -v -t 'bearing-monitor/#'"
         print(
             f"\n  Watch:      http://127.0.0.1:{page_port}/"
             f"\n  Scrape:     curl http://127.0.0.1:{metrics_port}/metrics"
             f"\n  Subscribe:  {subscribe if broker_port else 'needs the demo extra, for a broker'}"
             f"\n  Operate:    bearing-monitor status --config {path}"
-            f"\n\nThe outer race starts to fail after {FAULT_AFTER_S} s. Ctrl-C stops the demo.\n",
+            f"\n  Report:     bearing-monitor report --since {DAYS}d --out demo.html -c {path}"
+            f"\n\nNow live: the new bearing's outer race starts to fail after {FAULT_AFTER_S} s."
+            "\nCtrl-C stops the demo.\n",
             flush=True,
         )
         commentary = asyncio.create_task(_comment(path, linger_s))
@@ -35,6 +42,19 @@ async def show(folder: Path, linger_s: float | None) -> None:
             await serve(path)
         finally:
             commentary.cancel()
+
+
+def _tell(past: list[Event]) -> None:
+    print(f"\nThe last {DAYS} days of {ASSET}, simulated, and judged as real sound and heat are:")
+    highest = 0
+    for event in past:
+        when = f"{(time.time() - event_time(event)) / DAY_S:4.0f} days ago"
+        if event["kind"] == "action":
+            print(f"{when}  the bearing is {event['work']}, and shows: {event['found']}")
+        elif event["stage"] > highest:
+            highest, fault = event["stage"], f", {event['fault']}" * bool(event["fault"])
+            rise = f"a rise of {event['rise_db']:.0f} dB"
+            print(f"{when}  stage {highest} ({STAGE_WORDS[highest]}): {rise}{fault}")
 
 
 async def _comment(config: Path, linger_s: float | None) -> None:

@@ -7,7 +7,7 @@ from html import escape
 from monitor.config.load import Config
 from monitor.outputs.payloads import Payload
 from monitor.outputs.reports import charts
-from monitor.outputs.reports.page import PRINTED, Markup, page, table
+from monitor.outputs.reports.page import PRINTED, Markup, alert_words, page, table
 from monitor.storage.history_recording import RecordingHistory
 
 
@@ -33,7 +33,7 @@ def render(
             [
                 Markup(f'<span class="whole">{offset(it["offset_s"])}</span>'),
                 it["kind"],
-                it["message"],
+                alert_words(it),
             ]
             for it in own
         ]

@@ -1,7 +1,7 @@
 """An asset's history as inline SVG, which fits any width and prints sharply."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from html import escape
@@ -10,9 +10,8 @@ from typing import get_args
 
 from monitor.config.assets import Asset
 from monitor.contract import Kind
-from monitor.detectors.registry import measurements
+from monitor.detectors.registry import limits, measurements
 from monitor.outputs.history_tables import event_words
-from monitor.outputs.limits import limits
 from monitor.stages import STAGE_WORDS
 from monitor.storage.history_file import Event
 from monitor.storage.history_series import Interval
@@ -48,6 +47,8 @@ SENSOR_WORDS = {
 SIGNS = {"alert": "▼", "notice": "▽", "work": "◆"}
 
 _BAD_NEWS = ("warning", "alarm", "failed")
+_WORD_PERCENT = 13
+"""The height of a word, in a panel."""
 _DAY_S = 86_400
 _TICKS_S = (
     *(1, 2, 5, 10, 20, 60, 120, 300, 600, 1200, 3600, 7200, 10_800, 21_600, 43_200),
@@ -144,7 +145,8 @@ def charts(series: Sequence[Interval], marks: Sequence[Mark], config: Asset, per
                 title += f"<span> · {SENSOR_WORDS[sensor]}</span>"
             if it.title and any(isinstance(value, float) for value in values):
                 least_range = 50 * 10.0**-it.digits
-                curve = _curve(series, values, period, limits(config, it.name), least_range)
+                lines = limits(sensor, config).get(it.name, {}) if getattr(config, sensor) else {}
+                curve = _curve(series, values, period, lines, least_range)
                 panels.append(_figure(title, behind + curve))
     speeds = [it.rpm for it in series]
     if len({round(it) for it in speeds if it}) > 1:
@@ -199,7 +201,7 @@ def _curve(
     series: Sequence[Interval],
     values: Sequence[float | None],
     period: Period,
-    lines: dict[str, float],
+    lines: Mapping[int, float],
     least_range: float,
 ) -> str:
     """With its scale, and the limits up to the first that was not reached.
@@ -208,7 +210,7 @@ def _curve(
     """
     known = [it for it in values if it is not None]
     reached = sum(limit <= max(known) for limit in lines.values())
-    lines = dict(list(lines.items())[: reached + 1])
+    lines = dict(sorted(lines.items(), key=lambda it: it[1])[: reached + 1])
     low, high = min(*known, *lines.values(), math.inf), max(*known, *lines.values(), -math.inf)
     if (lacking := least_range - (high - low)) > 0:
         low = max(low - lacking / 2, 0) if low >= 0 else low - lacking / 2
@@ -237,8 +239,12 @@ def _curve(
         path += f"M{' '.join(points)}h0" if points else ""
     box = 'viewBox="0 0 100 100" preserveAspectRatio="none"'
     parts.append(f'<svg {box}><path d="{path}"/></svg>')
-    parts += [
-        f'{across(it, "limit")}<text class="word" x="3" y="{y(it)}%" dy="1em">{word}</text>'
-        for word, it in lines.items()
-    ]
+    free = 0.0
+    for stage, limit in reversed(lines.items()):
+        place = max(y(limit) - 3, _WORD_PERCENT)
+        if place - _WORD_PERCENT >= free:  # a limit whose word has no room is left out
+            word = (
+                f'<text class="word" x="3" y="{(free := place):.1f}%">{STAGE_WORDS[stage]}</text>'
+            )
+            parts.append(across(limit, "limit") + word)
     return "".join(parts)

@@ -5,10 +5,10 @@ import contextlib
 import io
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from monitor.errors import InputError
 from monitor.files import write_atomically
@@ -80,6 +80,13 @@ def table(head: Sequence[str], rows: Sequence[Sequence[object]], empty: str) -> 
     top = line("th", [it.removeprefix(">") for it in head])
     body = "".join(line("td", it) for it in rows)
     return f'<div class="scroll"><table><thead>{top}</thead>{body}</table></div>'
+
+
+def alert_words(alert: Mapping[str, Any]) -> Markup:
+    """Its message, less the asset and place that it starts with."""
+    place = f" ({alert['location']})" if alert.get("location") else ""
+    text = str(alert.get("message")).removeprefix(f"{alert['asset']}{place}: ")
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text.removeprefix("Notice. "))))
 
 
 def _cell(tag: str, heading: str, value: object) -> str:

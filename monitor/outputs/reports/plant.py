@@ -9,7 +9,7 @@ from monitor.alarms import messages
 from monitor.config.load import Config
 from monitor.outputs.reports import charts
 from monitor.outputs.reports.charts import SENSOR_WORDS, Period, mark_of
-from monitor.outputs.reports.page import PRINTED, Markup, page, table
+from monitor.outputs.reports.page import PRINTED, Markup, alert_words, page, table
 from monitor.outputs.reports.review import Review, agreement, agreements, review
 from monitor.stages import STAGE_WORDS
 from monitor.storage.history_file import DAY_S, Event, event_time
@@ -67,7 +67,7 @@ def _tiles(reviews: Sequence[Review], work: Sequence[Event], ever: Counter[str])
         "to watch": sum(it.stage == 1 for it in reviews),
         "hours blind, all assets": _hours(sum(it.blind_s + it.unwatched_s for it in reviews)),
         "jobs done": len(work),
-        "names borne out so far": f"{right} of {named}" if named else "-",
+        "named faults found so far": f"{right} of {named}" if named else "-",
     }
     cells = "".join(f"<div><b>{value}</b>{words}</div>" for words, value in tiles.items())
     return f'<div class="measures">{cells}</div>'
@@ -101,10 +101,10 @@ def _growing(reviews: Sequence[Review]) -> str:
 
 
 def _notices(notices: Sequence[Event]) -> str:
-    rows = [[_when(it), it.get("message")] for it in notices[:_MOST_ROWS]]
+    rows = [[_when(it), it["asset"], alert_words(it)] for it in notices[:_MOST_ROWS]]
     older = len(notices) - len(rows)
     more = f"<p>And {older} older ones, which <code>history</code> lists.</p>" * bool(older)
-    return table(["When", "Notice"], rows, "None.") + more
+    return table(["When", "Asset", "Notice"], rows, "None.") + more
 
 
 def _blind(reviews: Sequence[Review]) -> str:
@@ -151,7 +151,11 @@ def _agreement(lately: Counter[str], ever: Counter[str]) -> str:
     none = "No teardown has been recorded. Use <code>log ASSET replaced --found LABEL</code>."
     text = table(["Teardowns", ">This period", ">So far"], [it for it in rows if it[2]], none)
     right, named = _score(ever)
-    return f"<p>In {right} of the {named} cases so far with a name.</p>" * bool(named) + text
+    return (
+        f"<p>{right} of {named} so far, counting teardowns after a fault was named.</p>"
+        * bool(named)
+        + text
+    )
 
 
 def _all(reviews: Sequence[Review], events: Sequence[Event], period: Period) -> str:

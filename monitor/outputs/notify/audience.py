@@ -16,7 +16,7 @@ class Audience:
     """Remembers, across restarts, when the service last heard of each open finding."""
 
     def __init__(self, name: str, table: Notify, store: Store, at: Moment) -> None:
-        self._kind, self._table, self._store = f"told/{name}", table, store
+        self._kind, self._table, self._store = f"delivered/{name}", table, store
         self._told_s: dict[str, float] = {}
         for asset, record in store.objects(self._kind).items():
             # If the wall clock has gone back, the age is unknown: better early than never.

@@ -23,7 +23,8 @@ _CAUSES: dict[type[BaseException], str] = {
     OSError: "The connection failed. Check the network.",
 }
 _CONTENT_REFUSED = (400, 413, 415, 422)
-UNKNOWN = Reply(False, "It failed without a known cause. Try the URL with `apprise -vv -b test`.")
+UNKNOWN = Reply(False, "It failed for no known cause. Try the URL with apprise -vv.", refused=True)
+"""The message may be the cause, so it must not hold up those of other assets."""
 
 
 class Causes(logging.Handler):

@@ -57,7 +57,9 @@ class Service:
 
     def _attempt(self, message: Message, picture: bytes | None) -> Reply:
         self._causes.failure, self._reached_some = UNKNOWN, False
-        title, body = self._as_text(message.title, message.body)
+        # A file's name in a sensor's reason may hold bytes that are no text.
+        texts = (it.encode(errors="replace").decode() for it in (message.title, message.body))
+        title, body = self._as_text(*texts)
         attach = picture and AttachMemory(picture, name="evidence.png", mimetype="image/png")
         if apprise.Apprise(self._plugin).notify(body, title, message.tone, "text", attach=attach):
             return Reply(True)

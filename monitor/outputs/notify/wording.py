@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from monitor.alarms.messages import clock_time
+from monitor.alarms.messages import SENSOR_NAMES, clock_time
 from monitor.outputs.notify.wire import Message, Tone
 from monitor.outputs.overview import AssetOverview
 from monitor.outputs.payloads import Payload
@@ -16,12 +16,6 @@ _TONES: dict[str, Tone] = {
     "degraded": "warning",
     "unknown": "warning",
     "ok": "success",
-}
-_SENSORS = {
-    "acoustic": "microphone",
-    "ambient": "ambient microphone",
-    "thermal": "thermal camera",
-    "speed": "speed signal",
 }
 _PICTURES = ("spectrum", "frame")
 
@@ -88,7 +82,7 @@ def _finding(state: str, stage: int, fault: str | None, position: str | None) ->
 
 def _sensor_news(alert: Payload) -> str:
     news = "works again" if alert["previous"] == "failed" else alert["state"]
-    return f"{_SENSORS.get(alert['sensor'], 'sensor')} {news}"
+    return f"{SENSOR_NAMES[alert['sensor']]} {news}"
 
 
 def _place(name: str, location: str | None) -> str:

@@ -40,6 +40,12 @@ def test_the_pictures_that_can_be_read_arrive_as_one(kind, pictured):
     assert [Image.open(io.BytesIO(it)).size for it in message.pictures] == [(40, 40)]
 
 
+def test_bytes_that_are_no_text_do_not_stop_a_mail():
+    with MailServer() as mail:
+        assert answer(mail.url, Message("Title", "caf\udce9.wav", "info")).done
+    assert mail.messages[0].body.strip() == "caf?.wav"
+
+
 def test_the_words_arrive_where_the_picture_is_refused(pictured):
     with Webhook(lambda message: 413 if message.pictures else 200) as hook:
         assert answer(hook.url, pictured).done

@@ -14,6 +14,8 @@ from plugins.simulator import Simulator
 ASSET = "<img src=x onerror=alert(1)> \"p\" 'q' \\ (.*|$) &amp;"
 LABEL = "<b onclick=alert(2)>worn</b>"
 LOCATION = "<script>alert(3)</script>"
+NAMES = ('Zoë <b onclick=alert(5)>"O\'Neil"</b>', "李雷 <img src=x onerror=alert(6)>")
+NOTE = "</p><script>alert(7)</script> `a` &lt; =1+1"
 
 
 @functools.cache

@@ -1,69 +1,44 @@
-"""The status page of the real daemon, in Chromium."""
+"""The status page of the real daemon."""
 
-import contextlib
 import json
 import signal
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from rigs.browsers import DESKTOP, PHONE, fits, launched, operate, visit
 from rigs.daemon import Daemon
-from rigs.marked_up import ASSET, LABEL, LOCATION, tables
-from rigs.processes import program
+from rigs.marked_up import ASSET, LABEL, LOCATION, NAMES, NOTE, tables
 
-DESKTOP = {"viewport": {"width": 1280, "height": 900}}
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-PASSWORD = "sesame ü"
+CREDENTIALS = {"username": "", "password": "sesame ü"}
 COLOURS = """canvas => new Set(new Uint32Array(
     canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size"""
-
-expect.set_options(timeout=60_000)
-
-
-@contextlib.contextmanager
-def visit(browser, daemon, device):
-    """The page, which must raise no error or dialog and ask nothing of another origin."""
-    origin, mishaps = f"http://127.0.0.1:{daemon.page_port}/", []
-    credentials = {"username": "", "password": PASSWORD}
-    with browser.new_context(http_credentials=credentials, **device) as context:
-        page = context.new_page()
-        page.on("pageerror", mishaps.append)
-        page.on("dialog", mishaps.append)
-        page.on("console", lambda line: "Policy" in line.text and mishaps.append(line.text))
-        page.on("request", lambda r: r.url.startswith((origin, "data:")) or mishaps.append(r.url))
-        page.goto(origin)
-        yield page
-    assert not mishaps
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 def shows_the_alarm(page):
     row = page.locator("#assets a").first
     expect(row.locator("strong")).to_have_text(ASSET)
-    expect(row.locator(".badge")).to_have_text("alarm")
+    expect(row.locator(".badge")).to_contain_text("alarm")
     assert fits(page)
     row.click()
     expect(page.locator("h1")).to_contain_text(ASSET)
     expect(page.locator("#summary")).to_contain_text(LOCATION)
     expect(page.locator("#readings")).to_contain_text(LABEL)
     expect(page.locator("#envelope")).to_contain_text("outer race")
-    expect(page.locator("#anomaly .line.first")).to_be_visible()
-    expect(page.locator("#regions .bearing rect")).to_have_attribute("width", "160")
-    for canvas in ("#spectrogram", "#frame"):
-        assert page.locator(canvas).evaluate(COLOURS) > 100
-    picture = page.get_by_alt_text("Spectrum and fault lines").first
+    expect(page.locator("#main-charts .line").first).to_be_attached()
+    expect(page.locator("#viewer .bearing rect")).to_have_attribute("width", "160")
+    for panel in ("#sound", "#heat"):
+        expect(page.locator(f"{panel} .then figcaption")).to_contain_text("Healthy, ")
+        assert min(page.locator(f"{panel} canvas").evaluate_all(f"all => all.map({COLOURS})")) > 100
+    alert = page.locator("article:has(details)").last
+    alert.get_by_text("Evidence").click()
+    picture = alert.get_by_alt_text("Spectrum and fault lines")
     picture.scroll_into_view_if_needed()
-    expect(picture).to_have_js_property("naturalWidth", 1200)
-    assert page.locator("body script, b, img[src=x], a[href^=javascript]").count() == 0
+    expect(picture).not_to_have_js_property("naturalWidth", 0)
     assert fits(page)
 
 
 def chooses_a_region_by_touch(page):
     page.get_by_role("button", name="Choose a region").tap()
-    page.locator("#viewer").scroll_into_view_if_needed()
     box, screen = page.locator("#viewer").bounding_box(), page.context.new_cdp_session(page)
     for kind, share in (("touchStart", 0.25), ("touchMove", 0.5), ("touchMove", 0.75)):
         point = {"x": box["x"] + share * box["width"], "y": box["y"] + share * box["height"]}
@@ -72,33 +47,52 @@ def chooses_a_region_by_touch(page):
     expect(page.locator("#choice")).to_have_text("roi = [80, 64, 160, 128]")
 
 
+def two_people_act(phone, desktop, daemon):
+    ann, bob = (f"{name} (page)" for name in NAMES)
+    operate(phone, "Acknowledge", NAMES[0], "operator", note=NOTE)
+    expect(desktop.locator("#timeline")).to_contain_text(f"by {ann}{NOTE}")
+    operate(desktop, "Mute", NAMES[1], "operator")
+    expect(phone.locator("#summary")).to_contain_text("muted until")
+    expect(operate(phone, "Unmute")).to_be_hidden()
+    dialog = operate(desktop, "Log work", ticks=["Replaced"], found="???", note=NOTE)
+    expect(dialog.get_by_role("alert")).to_contain_text("needs a letter")
+    dialog.get_by_label("What did you find?").fill(LABEL)
+    dialog.get_by_role("button", name="Log work").click()
+    expect(phone.locator("#timeline")).to_contain_text(f"by {bob} · found: {LABEL}{NOTE}")
+    expect(phone.locator(".event.work").first).to_be_attached()
+    status = json.loads(daemon.cli("status", "--json", check=False).stdout)["assets"][ASSET]
+    assert (status["last_command"]["who"], status["muted_until_wall_s"]) == (bob, None)
+    for page in (phone, desktop):
+        assert page.locator("body script, b, img[src=x], a[href^=javascript]").count() == 0
+        assert fits(page)
+
+
 def admits_trouble(page, daemon):
     daemon.write("not toml")
     daemon.reload()
     expect(page.locator("#problems")).to_contain_text("config")
     daemon.process.send_signal(signal.SIGSTOP)
     expect(page.get_by_role("alert")).to_contain_text("No contact")
-    expect(page.locator(".badge:visible")).to_have_count(0)
+    expect(page.locator(".live .badge:visible")).to_have_count(0)
     daemon.process.send_signal(signal.SIGCONT)
     expect(page.locator("h1")).to_be_visible()
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
-@pytest.fixture
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-def test_the_page_on_a_desktop_and_a_phone(tmp_path, browser):
-    guarded = f"password = {json.dumps(PASSWORD)}"
-    with Daemon(tmp_path, tables(tmp_path, fault_after_s=7), page=guarded) as daemon:
-        with visit(browser, daemon, PHONE) as page:
-            shows_the_alarm(page)
-            chooses_a_region_by_touch(page)
-            # Chromium can take a tap so soon after a swipe for the end of a fling.
-            page.get_by_role("link", name="All assets").click()
-            expect(page.locator("#assets a:visible")).to_have_count(2)
-        with visit(browser, daemon, DESKTOP) as page:
-            shows_the_alarm(page)
-            admits_trouble(page, daemon)
+def test_the_page_on_a_desktop_and_a_phone(tmp_path):
+    (tmp_path / "operator-password").write_text("operator\n")
+    table = 'password = "sesame ü"\noperator_password_file = "operator-password"'
+    with (
+        Daemon(tmp_path, tables(tmp_path, fault_after_s=9), page=table) as daemon,
+        launched("chromium") as browser,
+    ):
+        url, mobile = f"http://127.0.0.1:{daemon.page_port}/", PHONE | {"is_mobile": True}
+        with (
+            visit(browser, url, mobile, http_credentials=CREDENTIALS) as phone,
+            visit(browser, url, DESKTOP, http_credentials=CREDENTIALS) as desktop,
+        ):
+            shows_the_alarm(phone)
+            shows_the_alarm(desktop)
+            two_people_act(phone, desktop, daemon)
+            chooses_a_region_by_touch(phone)
+            admits_trouble(desktop, daemon)

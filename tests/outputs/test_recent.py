@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.outputs.recent import SOUND_S, TREND_POINTS, Recent, Trend, join
+from monitor.alarms.policy import stale_after_s
+from monitor.outputs.recent import SOUND_S, Recent, join
 from monitor.records import RATE_HZ
 from rigs.scenes import SOUND, frame, hear, look
 
@@ -33,7 +34,7 @@ def test_old_sound_and_frames_are_not_passed_off_as_new(monkeypatch):
     recent = Recent()
     hear(recent, "a", 0)
     look(recent, "a")
-    later = time.monotonic() + 60
+    later = time.monotonic() + stale_after_s(9) + 1
     monkeypatch.setattr(time, "monotonic", lambda: later)
     assert recent.of("a").live_sound() == []
     assert recent.of("a").live_frame() is None
@@ -55,13 +56,3 @@ def test_removed_assets_are_forgotten():
     recent.retain(["b"])
     assert not recent.of("a").sound
     assert recent.of("b").sound
-
-
-def test_the_trend_stays_small_and_true_for_a_month():
-    trend, month_s = Trend(), 30 * 86_400
-    for time_s in range(0, month_s, 64):
-        trend.add(time_s, {"ramp": time_s, "absent": None})
-    (points,) = trend.series().values()
-    assert len(points) == TREND_POINTS
-    assert month_s - points[0][0] > 86_400
-    assert all(start <= mean < start + trend.step_s for start, mean in points)

@@ -1,1 +1,1 @@
-"""The read-only status page."""
+"""The status page."""

@@ -1,67 +1,88 @@
-// Polls the daemon, and takes everything off the screen when it does not answer.
+// Polls the daemon, and hides all that claims to be current when it does not answer.
 
-import { get } from "./api.js";
-import { loadPictures, showDetail } from "./detail.js";
-import { byId, when } from "./dom.js";
-import { showOverview } from "./overview.js";
+import { showOperator } from "./actions.js";
+import { getJson } from "./api.js";
+import { showAsset } from "./asset.js";
+import { byId, paint } from "./dom.js";
+import { rowOf, showHeader, showList } from "./list.js";
 
-const PERIOD_MS = 500;
-const narrow = matchMedia("(max-width: 820px)");
+const PERIOD_MS = 1000;
+const places = new Map(); // the scroll position of each asset, and of the list under null
+let shown; // the asset on the screen, or null for the list
 let lastContact = null;
-let worst = null;
+let focused = null;
+let signedOut = false;
 let wake = () => {};
 
 const linked = () => new URLSearchParams(location.hash.slice(1)).get("asset");
 
-function choose(assets) {
-  const names = assets.map((asset) => asset.asset);
-  if (names.includes(linked())) return linked();
-  if (narrow.matches && names.length > 1) return null;
-  // Chosen once, so that the view does not jump while someone reads it.
-  if (!names.includes(worst)) worst = names[0] ?? null;
-  return worst;
-}
-
 async function refresh() {
-  const overview = await (await get("overview")).json();
-  const name = choose(overview.assets);
-  const detail = name === null ? null : await (await get("detail", name))?.json();
-  if (detail) await loadPictures(detail);
-  lastContact = Date.now();
+  const wanted = linked();
+  const overview = await getJson("overview");
+  const names = overview.assets.map((asset) => asset.asset);
+  const name = wanted ?? (names.length === 1 ? names[0] : null);
+  const detail = names.includes(name) && (await getJson("detail", { asset: name }));
+  if (wanted !== linked() || document.hidden) return;
+
+  const [before, next] = [shown, detail ? name : null];
+  if (next !== before) places.set(before, scrollY);
+  shown = next;
+  lastContact = overview.clock;
   document.body.classList.add("connected");
-  document.body.classList.toggle("chosen", Boolean(detail));
   byId("lost").hidden = true;
-  byId("detail").hidden = !detail;
-  showOverview(overview, name);
-  if (detail) showDetail(detail);
+  byId("missing").hidden = name === next;
+  paint(byId("missing"), `This box has no asset named “${name}”. It may have been renamed or removed.`);
+  document.body.classList.toggle("chosen", next !== null);
+  byId("list").hidden = next !== null;
+  byId("detail").hidden = next === null;
+  byId("back").hidden = names.length === 1;
+  showHeader(overview, next);
+  showOperator(overview);
+  showList(overview);
+  if (detail) showAsset(detail, next !== before);
+  else for (const audio of document.querySelectorAll("audio")) audio.pause();
+  if (next !== before && before !== undefined) {
+    focused = next === null ? rowOf(before) : document.querySelector("h1");
+    scrollTo(0, places.get(next) ?? 0);
+  }
+  focused?.focus({ preventScroll: true });
+  focused = null;
 }
 
-function forget() {
+// What is hidden keeps its size, so the scroll position stays. The focus is put back later.
+function hideCurrent(title) {
+  focused ??= document.activeElement.closest(".live") && document.activeElement;
   document.body.classList.remove("connected");
-  document.title = "bearing-monitor";
+  document.title = [title, "bearing-monitor"].filter(Boolean).join(" · ");
 }
 
 function showLost(error) {
-  forget();
-  document.title = "No contact · bearing-monitor";
-  const since = lastContact ? ` since ${when(lastContact)}` : "";
-  const cause = error.message.startsWith("HTTP") ? ` (${error.message})` : "";
-  byId("lost").textContent =
-    `No contact with the monitor${since}${cause}. The state of its machines is unknown. Trying again…`;
+  if (!error.status) console.warn(error);
+  signedOut = error.status === 401;
+  hideCurrent(signedOut ? "Signed out" : "No contact");
+  const since = lastContact ? ` since ${lastContact}` : "";
+  const cause = error.status ? `The monitor answers: ${error.message}` : `No contact with the monitor${since}.`;
+  const text = signedOut
+    ? "The page's password has changed. Sign in again to see the machines."
+    : `${cause} The state of its machines is unknown. Trying again…`;
+  paint(byId("lost").firstChild, text);
+  byId("sign-in-again").hidden = !signedOut;
   byId("lost").hidden = false;
 }
 
-addEventListener("hashchange", () => {
-  scrollTo(0, 0);
-  wake();
-});
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => wake());
+addEventListener("refresh", () => wake());
+byId("sign-in-again").addEventListener("click", () => location.reload());
+// From the list, an asset opens at its verdict.
+byId("assets").addEventListener("click", () => places.clear());
 // A phone that wakes must not show what was true when it fell asleep.
-document.addEventListener("visibilitychange", () => (document.hidden ? forget() : wake()));
+document.addEventListener("visibilitychange", () => (document.hidden ? hideCurrent() : wake()));
+addEventListener("pagehide", () => hideCurrent());
 
-for (;;) {
+while (!signedOut) {
   const pause = new Promise((resolve) => (wake = resolve));
   if (!document.hidden) await refresh().catch(showLost);
-  if (document.hidden) forget();
   setTimeout(wake, PERIOD_MS);
   await pause;
 }

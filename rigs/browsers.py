@@ -40,7 +40,7 @@ def visit(browser, url, device, **options):
         page.on("request", lambda it: it.url.startswith(own) or mishaps.append(it.url))
         page.goto(url)
         yield page
-    assert not mishaps
+    assert not mishaps, mishaps
 
 
 def fits(page):

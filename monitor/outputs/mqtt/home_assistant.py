@@ -25,36 +25,39 @@ READINGS_S = 60
 SETTLE_S = 5.0
 """Time for Home Assistant to subscribe to what it has just discovered."""
 
-# A template that gives None makes its entity unknown.
-_FROM_STATE: dict[str, Payload] = {
-    "state": {
-        "platform": "sensor",
-        "name": "State",
-        "device_class": "enum",
-        "options": [state for state in get_args(State) if state != "unknown"],
-        "value_template": "{{ None if value_json.state == 'unknown' else value_json.state }}",
-    },
-    "stage": {"platform": "sensor", "name": "Stage", "value_template": "{{ value_json.stage }}"},
-    "fault": {
-        "platform": "sensor",
-        "name": "Fault",
-        "value_template": "{{ value_json.fault or {'ok': 'none', 'stopped': 'none', "
-        "'warning': 'unnamed', 'alarm': 'unnamed'}.get(value_json.state) }}",
-    },
-    "problem": {
-        "platform": "binary_sensor",
-        "name": "Problem",
-        "device_class": "problem",
-        "value_template": "{{ {'ok': 'OFF', 'stopped': 'OFF', 'warning': 'ON', 'alarm': 'ON'}"
-        ".get(value_json.state) }}",
-    },
-    "sensor_problem": {
-        "platform": "binary_sensor",
-        "name": "Sensor problem",
-        "device_class": "problem",
-        "entity_category": "diagnostic",
-        "value_template": "{{ 'ON' if value_json.sensor_reasons else 'OFF' }}",
-    },
+
+def _of_state(platform: str, name: str, expression: str, **more: object) -> Payload:
+    """None makes the entity unknown. So does the empty state of an asset that is being removed."""
+    template = f"{{{{ ({expression}) if value else None }}}}"
+    return {"platform": platform, "name": name, "value_template": template, "qos": 1, **more}
+
+
+def _by_state(healthy: str, damaged: str) -> str:
+    """While an asset is learning or out of sight, neither is known."""
+    words = {"ok": healthy, "stopped": healthy, "warning": damaged, "alarm": damaged}
+    return f"{words}.get(value_json.state)"
+
+
+_STATE_ENTITIES = {
+    "state": _of_state(
+        "sensor",
+        "State",
+        "None if value_json.state == 'unknown' else value_json.state",
+        device_class="enum",
+        options=[state for state in get_args(State) if state != "unknown"],
+    ),
+    "stage": _of_state("sensor", "Stage", "value_json.stage"),
+    "fault": _of_state("sensor", "Fault", f"value_json.fault or {_by_state('none', 'unnamed')}"),
+    "problem": _of_state(
+        "binary_sensor", "Problem", _by_state("OFF", "ON"), device_class="problem"
+    ),
+    "sensor_problem": _of_state(
+        "binary_sensor",
+        "Sensor problem",
+        "'ON' if value_json.sensors.values() | reject('eq', 'ok') | list else 'OFF'",
+        device_class="problem",
+        entity_category="diagnostic",
+    ),
 }
 
 
@@ -99,8 +102,8 @@ class HomeAssistant:
 
     def _device(self, asset: str, config: Asset) -> Payload:
         device_id = _device_id(self._node, asset)
-        state_topic = {"state_topic": topic_of(self._node, asset, "state"), "qos": 1}
-        entities = {key: entity | state_topic for key, entity in _FROM_STATE.items()}
+        state_topic = {"state_topic": topic_of(self._node, asset, "state")}
+        entities = {key: entity | state_topic for key, entity in _STATE_ENTITIES.items()}
         absent = {}
         for key, (sensor, name, it) in _readings().items():
             if getattr(config, sensor) is None:

@@ -232,4 +232,5 @@ class Link:
         with contextlib.suppress(BrokerError, TimeoutError):
             async with asyncio.timeout(1):
                 await connection.publish(self._status, "offline", retain=True)
+                await connection.round_trip()  # closing on its unread echo would reset the socket
             await connection.close()

@@ -39,6 +39,7 @@ tar xf bundle.tar
 bearing-monitor-*/systemd/install.sh >install.log 2>&1 || {{ cat install.log; exit 1; }}
 python=/opt/bearing-monitor/current/bin/python
 $python -m pip check
+fc-match :lang=zh | grep -i wenquanyi
 $python -c 'import av, cv2, flyr, gi, nidaqmx, sklearn, sounddevice, soundfile
 gi.require_version("Aravis", "0.8")
 from gi.repository import Aravis'

@@ -84,7 +84,8 @@ install_bundled_packages() (
 )
 
 install_system_packages() {
-    local wanted=(python3-venv libportaudio2) absent=() package
+    local wanted absent=() package
+    read -ra wanted <<<"python3-venv $(<"$source/systemd/debian-packages")"
     if $offline; then
         read -ra wanted <"$source/bundle/packages"
     elif [[ ,$extras, == *,gige,* ]]; then

@@ -50,6 +50,7 @@ class Outcome:
     """The stored alarm state is out of date. Rare, and always so when there are alerts."""
     save_baselines: bool = False
     """The stored baselines are out of date. Rare."""
+    new_state: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

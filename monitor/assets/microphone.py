@@ -17,7 +17,7 @@ from monitor.contract import Samples
 from monitor.detectors.contract import Diagnosis
 from monitor.detectors.impacts import Impacts
 from monitor.detectors.measures import SoundMeasures
-from monitor.dsp.bands import BANDS, CENTRES_HZ, band_levels, broad_levels
+from monitor.dsp.bands import BANDS, CENTRES_HZ
 from monitor.learning.model import Arrays, Model
 from monitor.named import named_under, prefixed
 from monitor.records import RATE_HZ, Window
@@ -43,12 +43,12 @@ class MicrophonePipeline(SensorPipeline[Window]):
         self._greasing = Greasing(self.baseline, config.alerts.raise_s)
 
     def hear(
-        self, window: Window, conditions: Diagnosis, run_state: RunState, rpm: float | None
+        self, measures: SoundMeasures, conditions: Diagnosis, run_state: RunState, rpm: float | None
     ) -> Diagnosis:
         """`rpm` is the speed signal's."""
         baseline = self.baseline
-        baseline.step_s, baseline.top_hz = conditions.duration_s, window.source_rate_hz / 2
-        measures = self._measure(window, conditions, rpm)
+        baseline.step_s, baseline.top_hz = conditions.duration_s, measures.window.source_rate_hz / 2
+        measures = self._in_place(measures, conditions, rpm)
         heard = self._heard(measures, run_state)
         if notice := run_state.hear(heard, conditions.duration_s):
             self._notices.append(notice)
@@ -57,11 +57,16 @@ class MicrophonePipeline(SensorPipeline[Window]):
         running = bool(run_state.told) if told else not (silent or run_state.silent)
         self.proves = running and self._is_comparable(measures, heard, told=told)
         self._rpm = conditions.rpm if running or told else None
+        # When the signal and the sound disagree, nothing is learned.
+        may_learn = conditions.may_learn and not (silent and running)
         conditions = replace(
-            conditions, running=running, told=told, proves=self.proves, rpm=self._rpm
+            conditions,
+            running=running,
+            told=told,
+            proves=self.proves,
+            rpm=self._rpm,
+            may_learn=may_learn,
         )
-        if silent and running:  # the signal and the sound disagree, so nothing is learned
-            conditions = replace(conditions, may_learn=False)
         diagnosis = self._diagnose(measures, conditions)
         heard_running = running and not silent
         if notice := self._greasing.follow(measures, conditions.duration_s, running=heard_running):
@@ -142,12 +147,13 @@ class MicrophonePipeline(SensorPipeline[Window]):
             lines=lines,
         )
 
-    def _measure(self, window: Window, conditions: Diagnosis, rpm: float | None) -> SoundMeasures:
-        spectrum, levels_db = band_levels(window)
-        time_s = conditions.at.time_s
-        room = self.room if self.room.is_current(time_s, conditions.duration_s) else None
-        broad_db = broad_levels(levels_db, self.baseline.top_hz)
-        return SoundMeasures(window, spectrum, levels_db, broad_db, room, rpm)
+    def _in_place(
+        self, it: SoundMeasures, conditions: Diagnosis, rpm: float | None
+    ) -> SoundMeasures:
+        if not self.room.is_current(conditions.at.time_s, conditions.duration_s):
+            return replace(it, measured_rpm=rpm) if rpm else it
+        alone_db = self.room.without_change(it.levels_db, it.window.full_scale_pa)
+        return replace(it, room=self.room, alone_db=alone_db, measured_rpm=rpm)
 
     def _heard(self, measures: SoundMeasures, run_state: RunState) -> Heard:
         baseline, rpm = self.baseline, measures.measured_rpm

@@ -1,5 +1,6 @@
 """Everything that is known about one asset. It does no I/O and reads no clock."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -26,14 +27,19 @@ from monitor.config.assets import Asset
 from monitor.contract import Frame, Kind
 from monitor.detectors.change import Change
 from monitor.detectors.contract import Detector, Diagnosis
-from monitor.dsp.bands import band_levels
+from monitor.detectors.measures import SoundMeasures, measure_windows
 from monitor.errors import InputError
 from monitor.learning.model import Arrays, Model
 from monitor.records import Health, Moment, Sensor, Window
 
 _EXPIRED = "no value has arrived in time"
+_IDLE_S = 0.9
 _CHECKPOINT_S = 3600
 """How much of what is being gathered a power cut may lose."""
+
+
+def _measured(sound: Window | SoundMeasures) -> SoundMeasures:
+    return measure_windows([sound])[0] if isinstance(sound, Window) else sound
 
 
 class AssetMonitor:
@@ -64,7 +70,7 @@ class AssetMonitor:
         self._confirmed_by: dict[Kind, str | None] = {
             kind: it for kind, it in state.get("confirmed_by", {}).items() if getattr(config, kind)
         }
-        self._checkpoint_s = at.time_s + _CHECKPOINT_S
+        self._checkpoint_s, self._concluded_s = at.time_s + _CHECKPOINT_S, -math.inf
         self._stored = StoredBaselines(name, config, baselines or {})
         self._pipelines: dict[Kind, SensorPipeline[Any]] = {}
         self._microphone = self._camera = None
@@ -86,18 +92,26 @@ class AssetMonitor:
             elif kind in (baselines or {}):
                 pipeline.history = "learned anew, since the source, channel or region was changed"
 
-    def hear(self, window: Window, at: Moment, duration_s: float | None = None) -> Outcome:
+    @property
+    def stopped(self) -> bool:
+        return self._policy.state == "stopped"
+
+    def hear(
+        self, sound: Window | SoundMeasures, at: Moment, duration_s: float | None = None
+    ) -> Outcome:
         """Take the window that ends at this moment. By default it stands for one hop."""
+        measures = _measured(sound)
         assert self._microphone
         assert self._config.acoustic
-        self._match_signal("acoustic", window)
+        self._match_signal("acoustic", measures.window)
         conditions = self._conditions("acoustic", at, duration_s or self._config.acoustic.hop_s)
         rpm = self._speed.measured_rpm or None
-        return self._conclude(at, self._microphone.hear(window, conditions, self._run_state, rpm))
+        return self._conclude(at, self._microphone.hear(measures, conditions, self._run_state, rpm))
 
-    def hear_ambient(self, window: Window, at: Moment) -> Outcome:
+    def hear_ambient(self, sound: Window | SoundMeasures, at: Moment) -> Outcome:
         assert self._microphone
-        self._microphone.room.hear(*band_levels(window), window.full_scale_pa, at.time_s)
+        it = _measured(sound)
+        self._microphone.room.hear(it.spectrum, it.levels_db, it.window.full_scale_pa, at.time_s)
         return Outcome()
 
     def see(self, frame: Frame, at: Moment) -> Outcome:
@@ -132,6 +146,10 @@ class AssetMonitor:
         self._speed.lose()
         self._run_state.signal = None
         return self.sensor_health("speed", "failed", reason, at)
+
+    def needs_tick(self, at: Moment) -> bool:
+        """Each window and frame lets time pass too."""
+        return at.time_s - self._concluded_s >= _IDLE_S or self._speed.expired(at.time_s)
 
     def tick(self, at: Moment) -> Outcome:
         """Let time pass. Call this about once a second."""
@@ -309,7 +327,7 @@ class AssetMonitor:
     def _conclude(
         self, at: Moment, diagnosis: Diagnosis | None = None, notices: Sequence[str] = ()
     ) -> Outcome:
-        policy = self._policy
+        policy, self._concluded_s = self._policy, at.time_s
         if diagnosis:
             pipeline = self._pipelines[diagnosis.sensor]
             symptoms, notices = pipeline.symptoms(diagnosis), pipeline.take_notices()
@@ -329,6 +347,7 @@ class AssetMonitor:
             (kind, it) for kind, own in self._pipelines.items() for it in own.detectors.values()
         )
         blind = [(kind, it.blind) for kind, it in every if it.blind]
+        before = policy.state
         alerts, changed = policy.conclude(
             at, stopped=stopped, learning=learning, notices=notices, blind=blind
         )
@@ -342,4 +361,5 @@ class AssetMonitor:
             alerts=alerts,
             save_state=changed or checkpoint or unsaved,
             save_baselines=unsaved,
+            new_state=policy.state != before,
         )

@@ -5,8 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 from monitor.config.assets import Asset
-from monitor.detectors.level_rise import unconfirmed_wait_s
-from monitor.detectors.persistence import Spell
+from monitor.detectors.persistence import Spell, unconfirmed_wait_s
 from monitor.records import Sensor
 
 

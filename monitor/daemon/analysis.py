@@ -3,8 +3,9 @@
 import contextlib
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from monitor.alarms.records import AssetStatus, Outcome, SpectrumView
 from monitor.assets.monitor import AssetMonitor
@@ -14,8 +15,9 @@ from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.daemon.models import Models, are_equal
 from monitor.daemon.renames import renames
+from monitor.detectors.measures import SoundMeasures, measure_windows
 from monitor.errors import InputError
-from monitor.records import Moment, Sensor
+from monitor.records import Moment, Sensor, Window
 from monitor.storage.arrays import pack, unpack
 from monitor.storage.migrations import upgrade_baselines, upgrade_state
 
@@ -25,6 +27,8 @@ Action = Callable[[AssetMonitor], Outcome]
 Saved = Mapping[str, bytes]
 """An asset's stored records, by kind."""
 RECORD_KINDS = ("state", "detectors", "baselines")
+_STATUS_S = 2.0
+"""While only its figures move, a status serves this long."""
 _SAVE = Outcome(save_state=True, save_baselines=True)
 
 
@@ -51,6 +55,7 @@ class Analysis:
         self._assets: dict[str, tuple[Asset, AssetMonitor]] = {}
         self._health: dict[tuple[str, Sensor], HealthChange] = {}
         self._broken: set[tuple[str, Sensor]] = set()
+        self._statuses: dict[str, tuple[AssetStatus, float]] = {}
         self._speeds: dict[str, SpeedReport] = {}
 
     def configure(
@@ -83,6 +88,7 @@ class Analysis:
             for name, report in self._speeds.items()
             if name in assets and assets[name].speed == former[name][0].speed
         }
+        self._statuses.clear()
         for name, (_, damaged) in built.items():
             self._resume(name, at, damaged)
         for name in renamed.values():
@@ -99,7 +105,24 @@ class Analysis:
         self._resume(asset, at, ())
         self._report(asset, _SAVE, at)
 
-    def handle(self, event: Event | SpeedReport) -> None:
+    def measure(self, events: Sequence[object]) -> list[SoundMeasures | None]:
+        """For `handle`: all of each window's work that needs nothing of its asset's past."""
+        groups: dict[tuple[int, int], tuple[Any, dict[int, Window]]] = {}
+        for index, it in enumerate(events):
+            if isinstance(it, Observation) and isinstance(it.data, Window):
+                entry = self._assets.get(it.asset)
+                asks = it.sensor == "acoustic" and entry and not entry[1].stopped
+                model = self._models.get((it.asset, "acoustic")) if asks else None
+                key = id(model), it.data.source_rate_hz
+                groups.setdefault(key, (model, {}))[1][index] = it.data
+        measured: dict[int, SoundMeasures] = {}
+        for model, windows in groups.values():
+            # Each is then tried alone, which names the sensor that cannot be analysed.
+            with contextlib.suppress(Exception):
+                measured |= zip(windows, measure_windows([*windows.values()], model), strict=True)
+        return [measured.get(index) for index in range(len(events))]
+
+    def handle(self, event: Event | SpeedReport, measures: SoundMeasures | None = None) -> None:
         entry = self._assets.get(event.asset)
         if entry is None or getattr(entry[0], event.sensor) is None:
             return  # it was queued before a reload
@@ -111,14 +134,15 @@ class Analysis:
             self._broken.discard((event.asset, event.sensor))
             self.apply(event.asset, _telling(event, event.at), event.at)
         else:
-            self._analyse(entry[1], event)
+            self._analyse(entry[1], event, measures)
 
     def apply(self, asset: str, action: Action, at: Moment) -> None:
         self._report(asset, action(self._assets[asset][1]), at)
 
     def tick(self, at: Moment) -> None:
-        for asset in self._assets:
-            self.apply(asset, lambda monitor: monitor.tick(at), at)
+        for asset, (_, monitor) in self._assets.items():
+            if monitor.needs_tick(at):
+                self._report(asset, monitor.tick(at), at)
 
     def save(self, at: Moment) -> None:
         """Store everything, unfinished work too."""
@@ -139,7 +163,9 @@ class Analysis:
             )
         )
 
-    def _analyse(self, monitor: AssetMonitor, observation: Observation) -> None:
+    def _analyse(
+        self, monitor: AssetMonitor, observation: Observation, measures: SoundMeasures | None
+    ) -> None:
         asset, sensor, data, at = (
             observation.asset,
             observation.sensor,
@@ -150,9 +176,9 @@ class Analysis:
             if isinstance(data, Frame):
                 outcome = monitor.see(data, at)
             elif sensor == "ambient":
-                outcome = monitor.hear_ambient(data, at)
+                outcome = monitor.hear_ambient(measures or data, at)
             else:
-                outcome = monitor.hear(data, at, observation.duration_s)
+                outcome = monitor.hear(measures or data, at, observation.duration_s)
         except Exception as error:
             # A sensor that cannot be analysed must not go on reading as it last did.
             if (asset, sensor) not in self._broken:
@@ -206,8 +232,11 @@ class Analysis:
     ) -> None:
         config, monitor = self._assets[asset]
         saved = self._saved(asset, outcome.save_state, outcome.save_baselines, unfinished)
-        view = monitor.spectrum_view() if observation and observation.sensor == "acoustic" else None
-        status = monitor.status(at)
+        (status, until_s), view = self._statuses.get(asset, (None, 0.0)), None
+        news = outcome.save_state or outcome.new_state or not observation
+        if news or status is None or at.time_s >= until_s:
+            status, view = monitor.status(at), monitor.spectrum_view()
+            self._statuses[asset] = status, at.time_s + _STATUS_S
         self._emit(Result(asset, config, outcome, status, saved, damaged, view, observation))
 
 

@@ -10,8 +10,8 @@ from monitor.baselines.sound import SoundBaseline
 from monitor.config.assets import Asset
 from monitor.contract import Kind, Samples
 from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
-from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import SoundMeasures
+from monitor.detectors.persistence import unconfirmed_wait_s
 from monitor.dsp.bands import BANDS, CENTRES_HZ
 
 ANOMALY = Measurement(
@@ -66,14 +66,12 @@ class Change(Detector[SoundMeasures]):
             self._centres = np.array([mode.centre for mode in self._modes])
             self._whiteners = np.array([mode.whitener for mode in self._modes])
             self._per_gain = self._whiteners.sum(axis=1)
+            self._to_gain = self._per_gain / np.square(self._per_gain).sum(axis=1, keepdims=True)
         levels_db, rpm = measures.levels_db[:BANDS], measures.measured_rpm
         heard, change_db = self._nearest(levels_db)
         anomaly = heard
-        if heard > 1 and measures.room:
+        if heard > 1 and (alone_db := measures.alone_db) is not None:
             # Each band moves towards a mode's centre, as far as the room's change can explain.
-            alone_db = measures.room.without_change(
-                measures.levels_db, measures.window.full_scale_pa
-            )
             bounds_db = np.sort([levels_db, alone_db[:BANDS]], axis=0)
             anomaly, change_db = self._nearest(np.clip(self._centres, *bounds_db))
         new_speed = rpm is not None and self.baseline.at_speed(rpm) is None
@@ -107,8 +105,8 @@ class Change(Detector[SoundMeasures]):
     def _nearest(self, levels_db: Samples) -> tuple[float, Samples]:
         """The distance from the nearest mode at the best gain, and each band's change from it."""
         changes_db = levels_db - self._centres
-        scores, per_gain = (changes_db[:, None] @ self._whiteners)[:, 0], self._per_gain
-        gains_db = (scores * per_gain).sum(axis=1) / np.square(per_gain).sum(axis=1)
-        gains_db = np.clip(gains_db, -self.thresholds.gain_db, self.thresholds.gain_db)
-        squares = np.square(scores - gains_db[:, None] * per_gain).sum(axis=1)
-        return math.sqrt(squares.min()), changes_db[squares.argmin()]
+        scores, most_db = (changes_db[:, None] @ self._whiteners)[:, 0], self.thresholds.gain_db
+        gains_db = np.minimum(np.maximum(np.vecdot(scores, self._to_gain), -most_db), most_db)
+        scores -= gains_db[:, None] * self._per_gain
+        nearest = (squares := np.vecdot(scores, scores)).argmin()
+        return math.sqrt(squares[nearest]), changes_db[nearest]

@@ -7,9 +7,8 @@ import numpy as np
 from monitor.contract import Kind
 from monitor.detectors.advice import check_fault
 from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
-from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.measures import FrameMeasures, SoundMeasures
-from monitor.detectors.persistence import Spell
+from monitor.detectors.persistence import Spell, unconfirmed_wait_s
 from monitor.learning.model import Arrays, predict_first
 from monitor.records import HEALTHY, Prediction
 from monitor.thermal.preprocessing import crop
@@ -127,7 +126,7 @@ class Classifier(Detector[_Measures]):
             return None
         if self._latest is None or self._latest[0] is not measures:
             if isinstance(measures, SoundMeasures):
-                said = predict_first(self.model, [measures.window])
+                said = measures.prediction or predict_first(self.model, [measures.window])
             else:
                 frame, roi = measures.frame, getattr(self.config.thermal, "roi", None)
                 said = predict_first(

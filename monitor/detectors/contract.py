@@ -42,6 +42,9 @@ class Measurement:
     in_payload: bool = True
 
 
+CALM = Measurement("calm", "It shows no sign of damage.", in_payload=False)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Diagnosis:
     """All that was measured of one window or frame."""

@@ -23,9 +23,9 @@ from monitor.detectors.impact_finder import (
     new_stretch,
 )
 from monitor.detectors.impact_words import describe
-from monitor.detectors.level_rise import unconfirmed_wait_s
 from monitor.detectors.listening import Listening
 from monitor.detectors.measures import SoundMeasures
+from monitor.detectors.persistence import unconfirmed_wait_s
 from monitor.dsp.lines import ImpactThresholds, Knock
 from monitor.dsp.modulation import TOP_HZ, Modulation, Stretch
 from monitor.dsp.orders import parts_of

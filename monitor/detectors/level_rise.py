@@ -1,7 +1,8 @@
 """A rise in level that stays. Wear adds sound, and is there whenever the machine runs."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +10,19 @@ from monitor.baselines.baseline import Marks
 from monitor.baselines.sound import SoundBaseline
 from monitor.config.assets import Asset
 from monitor.contract import Kind, Samples
-from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
+from monitor.detectors.contract import (
+    CALM,
+    Detector,
+    Diagnosis,
+    Limits,
+    Measurement,
+    Symptom,
+    Values,
+)
 from monitor.detectors.growth import Growth
+from monitor.detectors.lasting_rise import MEMORY, NO_RISE_DB, STEPS_DB, LastingRise
 from monitor.detectors.measures import SoundMeasures
-from monitor.detectors.persistence import Persistence, Spell
+from monitor.detectors.persistence import Persistence, Spell, unconfirmed_wait_s
 from monitor.dsp.bands import BROAD_CENTRES_HZ, broad_levels
 from monitor.learning.model import Arrays
 
@@ -33,10 +43,6 @@ class RiseThresholds:
     """Stage 4 too, if it grows by `fast_db_per_day`."""
     fast_db_per_day: float = 6
     """The amplitude doubles in a day."""
-    wait_s: float = 14 * 3600
-    """How long an unconfirmed rise must show. A noisy shift and other noises reached 12 hours."""
-    wait_share: float = 0.6
-    """The wait is at most this share of `learn_s`, so that short trials work."""
     quick_db: float = 12
     """A confirmed rise of this size waits `raise_s`."""
     halving_db: float = 2
@@ -47,19 +53,15 @@ class RiseThresholds:
     """After this long. Noises in a hall reached 14 dB."""
 
 
-_STEPS_DB = np.arange(0.5, 60.1, 0.5, dtype=np.float32)[:, None]
-"""Persistence is counted for each of these rises in each band."""
-_MEMORY = 1.5
-"""It is counted up to this many times the wait, so that a rise that has gone is forgotten."""
 _DROWNED = "noise from the neighbours may hide a change"
-CALM = Measurement("calm", "It shows no sign of damage.", in_payload=False)
 
 
-def unconfirmed_wait_s(config: Asset) -> float:
-    limits = LevelRise.thresholds
-    return max(
-        min(limits.wait_s, limits.wait_share * config.baseline.learn_s), config.alerts.raise_s
-    )
+class _Waits(NamedTuple):
+    """The first two have a row for each size of rise."""
+
+    unconfirmed_s: Samples
+    confirmed_s: Samples
+    sudden_s: float
 
 
 class LevelRise(Detector[SoundMeasures]):
@@ -98,10 +100,8 @@ class LevelRise(Detector[SoundMeasures]):
 
     def ended(self, cause: str) -> None:
         if cause == "rise":
-            shape = len(_STEPS_DB), len(BROAD_CENTRES_HZ)
-            self._any, self._confirmed = Persistence(shape), Persistence(shape)
-            self._sudden = Persistence()
-            self._lasting_db = np.zeros(shape[1], np.float32)
+            self._any, self._confirmed, self._sudden = LastingRise(), LastingRise(), Persistence()
+            self._lasting_db = NO_RISE_DB
 
     def measure(self, measures: SoundMeasures, conditions: Diagnosis) -> Values:
         window = measures.window
@@ -111,8 +111,10 @@ class LevelRise(Detector[SoundMeasures]):
         if conditions.running:
             values |= self._compare(measures, conditions)
         elif not conditions.told:
-            for persistence in (self._any, self._confirmed, self._sudden):
-                persistence.add(False, conditions.duration_s, 0, judged=False)
+            step_s = conditions.duration_s
+            for rise in (self._any, self._confirmed):
+                rise.add(NO_RISE_DB, step_s, self._waits(step_s).unconfirmed_s, judged=False)
+            self._sudden.add(False, step_s, 0, judged=False)
         rise_db = float(self._lasting_db.max())
         growth = self._growth.follow(rise_db, conditions.duration_s)
         return {"rise_db": rise_db, "growth_db_per_day": growth} | values
@@ -166,41 +168,36 @@ class LevelRise(Detector[SoundMeasures]):
         return dict(zip(self.arrays, times, strict=False)) | self._growth.export()
 
     def restore(self, arrays: Arrays) -> None:
-        for persistence, name in zip(
-            (self._any, self._confirmed, self._sudden), self.arrays, strict=False
-        ):
-            persistence.times_s = arrays[name]
+        self._any, self._confirmed = (LastingRise(arrays[it]) for it in ("any_s", "confirmed_s"))
+        self._sudden.times_s = arrays["sudden_s"]
         self._growth.restore(arrays)
-        self._lasting_db = self._lasting(self.baseline.step_s)
+        self._lasting_db = self._lasting(self._waits(self.baseline.step_s))
 
     def _compare(self, measures: SoundMeasures, conditions: Diagnosis) -> Values:
         baseline, limits, step_s = self.baseline, self.thresholds, conditions.duration_s
         rpm, own_db = measures.measured_rpm, measures.broad_db
         expected_db = baseline.expected_db(rpm)
         heard_db = np.fmax.reduce(own_db - expected_db)
-        if measures.room:
-            alone_db = measures.room.without_change(
-                measures.levels_db, measures.window.full_scale_pa
-            )
-            own_db = np.minimum(own_db, broad_levels(alone_db, baseline.top_hz))
+        if measures.alone_db is not None:
+            own_db = np.minimum(own_db, broad_levels(measures.alone_db, baseline.top_hz))
         self._now_db = np.fmax(own_db - expected_db, 0)[:-1]
         self._total_db = float(own_db[-1] - max(expected_db[-1], baseline.expected_db(None)[-1]))
         most_db = self._now_db.max()
         masked = bool(heard_db >= limits.plan_db > most_db)
         self.trouble = _DROWNED if self._drowned.add(masked, step_s) else None
 
-        judged, shows = conditions.proves and not masked, self._now_db >= _STEPS_DB
-        wait_s, quick_s, sudden_s = self._waits_s(step_s)
-        self._any.add(shows, step_s, _MEMORY * wait_s, judged=judged)
+        judged, waits = conditions.proves and not masked, self._waits(step_s)
+        self._any.add(self._now_db, step_s, waits.unconfirmed_s, judged=judged)
         assert self.config.acoustic
-        direct = self.config.acoustic.pickup == "contact" or measures.room is not None
-        if not direct:
+        confirmed_db = self._now_db
+        if not (self.config.acoustic.pickup == "contact" or measures.room):
             # Lines or heat show that there is damage, but not that a passing noise is part of it.
-            shows &= bool(conditions.confirmed_by) & (limits.repair_db >= _STEPS_DB)
-        if shows.any() or self._confirmed.shown_s.any():
-            self._confirmed.add(shows, step_s, _MEMORY * quick_s, judged=judged)
-        self._sudden.add(self._total_db >= limits.sudden_db, step_s, _MEMORY * sudden_s)
-        self._lasting_db = self._lasting(step_s)
+            confirmed_db = np.minimum(
+                confirmed_db, limits.repair_db * bool(conditions.confirmed_by)
+            )
+        self._confirmed.add(confirmed_db, step_s, waits.confirmed_s, judged=judged)
+        self._sudden.add(self._total_db >= limits.sudden_db, step_s, MEMORY * waits.sudden_s)
+        self._lasting_db = self._lasting(waits)
 
         sound = most_db < limits.plan_db and not conditions.confirmed_by
         learns = conditions.may_learn and sound and not masked and baseline.lacks(rpm, own_db)
@@ -208,24 +205,27 @@ class LevelRise(Detector[SoundMeasures]):
             self.notices.append(f"It has run at a new speed, {rpm:.0f} rpm, which is now learned.")
         unclear = masked or limits.calm_db <= most_db < limits.plan_db
         values = {"masked": masked, "calm": None if unclear else bool(most_db < limits.calm_db)}
-        if self._sudden.shown_s >= sudden_s:
+        if self._sudden.shown_s >= waits.sudden_s:
             return values | {"rise_db": max(self._total_db, float(self._lasting_db.max()))}
         return values
 
-    def _lasting(self, step_s: float) -> Samples:
-        """In each band, the largest rise that has shown for as long as it must."""
-        wait_s, quick_s, _ = self._waits_s(step_s)
-        lasted = (self._any.shown_s >= wait_s) | (self._confirmed.shown_s >= quick_s)
-        return (lasted * _STEPS_DB).max(axis=0)
+    def _lasting(self, waits: _Waits) -> Samples:
+        return np.maximum(
+            self._any.lasting_db(waits.unconfirmed_s), self._confirmed.lasting_db(waits.confirmed_s)
+        )
 
-    def _waits_s(self, step_s: float) -> tuple[float, Samples, float]:
-        """Unconfirmed, confirmed by size, and sudden. One window is never enough."""
-        limits, raise_s, least_s = self.thresholds, self.config.alerts.raise_s, 1.5 * step_s
-        wait_s = max(unconfirmed_wait_s(self.config), least_s)
-        sudden_s = max(min(limits.sudden_s, 4 * raise_s), raise_s, least_s)
-        return wait_s, np.clip(self._quick_s, least_s, wait_s), sudden_s
+    def _waits(self, step_s: float) -> _Waits:
+        config = self.config
+        return _waits(self.thresholds, config.alerts.raise_s, unconfirmed_wait_s(config), step_s)
 
-    @cached_property
-    def _quick_s(self) -> Samples:
-        halvings = (_STEPS_DB - self.thresholds.quick_db) / self.thresholds.halving_db
-        return (self.config.alerts.raise_s * 0.5 ** np.minimum(halvings, 1)).astype(np.float32)
+
+@lru_cache(maxsize=64)
+def _waits(limits: RiseThresholds, raise_s: float, long_s: float, step_s: float) -> _Waits:
+    least_s = 1.5 * step_s  # one window is never enough
+    long_s = max(long_s, least_s)
+    halvings = np.minimum((STEPS_DB - limits.quick_db) / limits.halving_db, 1)
+    return _Waits(
+        np.full_like(STEPS_DB, long_s),
+        np.clip(raise_s * 0.5**halvings, least_s, long_s),
+        max(min(limits.sudden_s, 4 * raise_s), raise_s, least_s),
+    )

@@ -1,11 +1,14 @@
 """What is computed once of each window or frame, for all detectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from monitor.baselines.room import Room
 from monitor.contract import Frame, Samples
+from monitor.dsp.bands import band_levels, broad_levels
 from monitor.dsp.spectrum import Spectrum
-from monitor.records import Window
+from monitor.records import Prediction, Window
 from monitor.thermal.temperature import Temperatures
 
 
@@ -15,10 +18,24 @@ class SoundMeasures:
     spectrum: Spectrum
     levels_db: Samples
     broad_db: Samples
-    room: Room | None
+    prediction: Prediction | None = None
+    """The model's, if it was asked along with other windows."""
+    room: Room | None = None
     """None unless an ambient microphone has heard the same moment."""
-    measured_rpm: float | None
+    alone_db: Samples | None = None
+    """With a room: the bands, less the most that its change can have added."""
+    measured_rpm: float | None = None
     """From a speed signal, and never the nameplate's."""
+
+
+def measure_windows(windows: Sequence[Window], model: Any = None) -> list[SoundMeasures]:
+    """Of windows with one source rate. Several at once cost far less than each alone."""
+    spectra, levels_db = band_levels(windows)
+    broad_db = broad_levels(levels_db, windows[0].source_rate_hz / 2)
+    predictions = [None] * len(windows)
+    if model and not any(map(model.mismatch, windows)):
+        predictions = model.predict_many(windows, spectra)
+    return list(map(SoundMeasures, windows, spectra, levels_db, broad_db, predictions))
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from monitor.config.assets import Asset
+
 
 @dataclass(frozen=True, slots=True)
 class PersistenceThresholds:
@@ -18,6 +20,17 @@ class PersistenceThresholds:
     """Each further second of lull takes this many off, so a daily shift's noise never adds up."""
     idle_fading: float = 1 / 8
     """The same while it cannot be judged, so that noises during a long stop never add up."""
+    wait_s: float = 14 * 3600
+    """How long something unconfirmed must show. A noisy shift and other noises reached 12 hours."""
+    wait_share: float = 0.6
+    """That wait is at most this share of `learn_s`, so that short trials work."""
+
+
+def unconfirmed_wait_s(config: Asset) -> float:
+    limits = Persistence.thresholds
+    return max(
+        min(limits.wait_s, limits.wait_share * config.baseline.learn_s), config.alerts.raise_s
+    )
 
 
 class Persistence:
@@ -37,6 +50,8 @@ class Persistence:
         self, shows: ArrayLike, step_s: float, most_s: ArrayLike, *, judged: bool = True
     ) -> None:
         """Unless `judged`, a condition that does not show may only be out of sight."""
+        if not (np.count_nonzero(self.times_s) or np.count_nonzero(shows)):
+            return
         limits, (shown_s, bridged_s) = self.thresholds, self.times_s
         lost_s = step_s * limits.idle_fading
         if judged:

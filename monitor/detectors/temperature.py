@@ -10,8 +10,15 @@ from monitor.config.assets import Asset, Thermal
 from monitor.contract import Kind
 from monitor.detectors.advice import CHECK_HEAT
 from monitor.detectors.change import ANOMALY, Change
-from monitor.detectors.contract import Detector, Diagnosis, Limits, Measurement, Symptom, Values
-from monitor.detectors.level_rise import CALM
+from monitor.detectors.contract import (
+    CALM,
+    Detector,
+    Diagnosis,
+    Limits,
+    Measurement,
+    Symptom,
+    Values,
+)
 from monitor.detectors.measures import FrameMeasures
 
 

@@ -7,8 +7,7 @@ from monitor.baselines.modes import anomalies
 from monitor.contract import Kind
 from monitor.detectors.advice import CHECK_HEAT
 from monitor.detectors.change import ANOMALY, Change, change_stage
-from monitor.detectors.contract import Detector, Diagnosis, Measurement, Symptom, Values
-from monitor.detectors.level_rise import CALM
+from monitor.detectors.contract import CALM, Detector, Diagnosis, Measurement, Symptom, Values
 from monitor.detectors.measures import FrameMeasures
 
 _SQUEEZED = 0.8

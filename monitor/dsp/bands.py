@@ -1,5 +1,7 @@
 """The frequency bands in which a sound is compared with its baseline."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from monitor.contract import Samples
@@ -20,12 +22,12 @@ _FIRST_BROAD = 6
 BROAD_CENTRES_HZ = _ALL_EDGES_HZ[_FIRST_BROAD + 1 :: 2].astype(np.float32)
 
 
-def band_levels(window: Window) -> tuple[Spectrum, Samples]:
-    """The spectrum, and all bands in dB, without the rounding noise of empty ones."""
-    spectrum = transform(window.samples)
-    high_db = _NO_HIGH_BANDS if window.high_db is None else window.high_db
-    levels_db = np.concatenate([decibels(band_powers(spectrum, _EDGES_HZ)), high_db])
-    return spectrum, np.maximum(levels_db, np.fmax.reduce(levels_db) - _DEPTH_DB)
+def band_levels(windows: Sequence[Window]) -> tuple[Spectrum, Samples]:
+    """For each window, its spectrum and all bands in dB, less the rounding noise of empty ones."""
+    spectra = transform(np.array([it.samples for it in windows]))
+    high_db = [_NO_HIGH_BANDS if it.high_db is None else it.high_db for it in windows]
+    levels_db = np.concatenate([decibels(band_powers(spectra, _EDGES_HZ)), high_db], axis=1)
+    return spectra, np.maximum(levels_db, np.fmax.reduce(levels_db, 1, keepdims=True) - _DEPTH_DB)
 
 
 def powers(levels_db: Samples) -> Samples:

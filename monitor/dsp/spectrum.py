@@ -43,8 +43,8 @@ def transform(samples: Samples) -> Spectrum:
 
 def band_powers(spectrum: Spectrum, edges_hz: NDArray[np.intp]) -> Samples:
     """The power between each pair of neighbouring edges, which must rise strictly."""
-    power = np.square(np.abs(spectrum[: edges_hz[-1]]))
-    return np.add.reduceat(power, edges_hz[:-1])
+    squares = np.square(spectrum[..., : edges_hz[-1]].view(np.float32))
+    return np.add.reduceat(squares, 2 * edges_hz[:-1], axis=-1)
 
 
 def decibels(power: Samples) -> Samples:

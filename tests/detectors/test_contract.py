@@ -11,6 +11,7 @@ from monitor.assets.run_state import RunState
 from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.detectors.contract import Diagnosis
+from monitor.detectors.measures import measure_windows
 from monitor.detectors.registry import detector_classes
 from monitor.records import RATE_HZ, Moment, Prediction
 from monitor.storage.arrays import pack, unpack
@@ -59,7 +60,7 @@ def play(pipeline, seconds, video):
         conditions = Diagnosis(sensor=pipeline.kind, at=at, duration_s=1, rpm=1770)
         if pipeline.kind == "acoustic":
             window = as_window(sound.render(RATE_HZ, rpm=1770, fault=fault))
-            yield pipeline.hear(window, conditions, run_state, None)
+            yield pipeline.hear(measure_windows([window])[0], conditions, run_state, None)
         else:
             frame = housing_frame(random, fault=fault, fault_rise_k=30)
             frame = Frame(frame.pixels) if video else frame

@@ -15,8 +15,14 @@ from monitor.detectors.persistence import Persistence
 from rigs import damage_trials, naming_trials
 
 OFF = {
-    LevelRise: {"calm_db": 6, "fast_db": 99, "wait_s": 0, "halving_db": 1e6, "sudden_db": 99},
-    Persistence: {"lull_ratio": 0, "longest_lull_s": 1e9, "fading": 1, "idle_fading": 0},
+    LevelRise: {"calm_db": 6, "fast_db": 99, "halving_db": 1e6, "sudden_db": 99},
+    Persistence: {
+        "lull_ratio": 0,
+        "longest_lull_s": 1e9,
+        "fading": 1,
+        "idle_fading": 0,
+        "wait_s": 0,
+    },
     SoundBaseline: {
         "usual_quantile": 0.5,
         "common_share": 0,

@@ -122,6 +122,10 @@ class Analysis:
                 measured |= zip(windows, measure_windows([*windows.values()], model), strict=True)
         return [measured.get(index) for index in range(len(events))]
 
+    def handle_all(self, events: Sequence[Event | SpeedReport]) -> None:
+        for event, measures in zip(events, self.measure(events), strict=True):
+            self.handle(event, measures)
+
     def handle(self, event: Event | SpeedReport, measures: SoundMeasures | None = None) -> None:
         entry = self._assets.get(event.asset)
         if entry is None or getattr(entry[0], event.sensor) is None:

@@ -3,8 +3,11 @@
 import heapq
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
+from monitor.capture.events import Event, Observation
 from monitor.capture.intake import Intake, plan_for
 from monitor.capture.speed import SpeedReport
 from monitor.capture.speed_log import read_speed_log
@@ -22,6 +25,10 @@ from monitor.records import Moment
 from monitor.storage.history_recording import RecordingHistory
 
 _Entry = tuple[float, str, Item | SpeedReport | None]
+_Step = tuple[Moment, Event | SpeedReport | None]
+"""None only lets time pass."""
+_Value = TypeVar("_Value")
+_BATCH = 32
 
 
 def backtest(
@@ -41,32 +48,70 @@ def backtest(
     analysis = Analysis(results.append)
     assets = {name: _with_logged_speed(asset) for name, asset in config.assets.items()}
     analysis.configure(assets, load_models(config), {}, Moment(0, start_wall_s))
-    intakes = {name: Intake(plan_for(config, name)) for name in used}
     logs = [_logged(name, asset, start_wall_s) for name, asset in assets.items() if asset.speed]
-    streams = [_timed(config, name) for name in used]
+    batches = _ahead(_batches(_steps(config, logs, start_wall_s)))
+    measured = _ahead((it, analysis.measure([step for _, step in it])) for it in batches)
+    for batch, measures in measured:
+        for (at, step), own in zip(batch, measures, strict=True):
+            if step is None:
+                analysis.tick(at)
+            else:
+                analysis.handle(step, own)
+            for result in results:
+                on_result(result)
+                if history:
+                    history.add(result.asset, result.status, result.outcome.diagnosis, at.time_s)
+                for alert in result.outcome.alerts:
+                    node, alert_id = config.monitor.node, str(uuid.uuid4())
+                    payload = alert_payload(
+                        node, result.asset, result.config, alert, alert_id, None
+                    )
+                    yield payload | {"offset_s": alert.at.time_s}
+            results.clear()
+
+
+def _steps(config: Config, logs: list[list[_Entry]], start_wall_s: float) -> Iterator[_Step]:
+    intakes = {name: Intake(plan_for(config, name)) for name in config.used_sources()}
+    streams = [_timed(config, name) for name in intakes]
     tick_s, playing = 0.0, len(streams)
     for time_s, name, item in heapq.merge(*logs, *streams, key=lambda entry: entry[0]):
         if not playing:
             break
         at = Moment(time_s, start_wall_s + time_s)
         if isinstance(item, SpeedReport):
-            analysis.handle(item)
+            yield at, item
             continue
         playing -= item is None
         for event in intakes[name].finish(at) if item is None else intakes[name].feed(item, at):
-            analysis.handle(event)
+            yield at, event
         if time_s >= tick_s:
-            analysis.tick(at)
+            yield at, None
             tick_s = time_s + 1
-        for result in results:
-            on_result(result)
-            if history:
-                history.add(result.asset, result.status, result.outcome.diagnosis, time_s)
-            for alert in result.outcome.alerts:
-                node, alert_id = config.monitor.node, str(uuid.uuid4())
-                payload = alert_payload(node, result.asset, result.config, alert, alert_id, None)
-                yield payload | {"offset_s": alert.at.time_s}
-        results.clear()
+
+
+def _batches(steps: Iterator[_Step]) -> Iterator[list[_Step]]:
+    """What came before a broken file is still judged."""
+    batch, observations = [], 0
+    try:
+        for step in steps:
+            batch.append(step)
+            observations += isinstance(step[1], Observation)
+            if observations == _BATCH or len(batch) == 100 * _BATCH:
+                yield batch
+                batch, observations = [], 0
+    except InputError:
+        yield batch
+        raise
+    yield batch
+
+
+def _ahead(items: Iterator[_Value]) -> Iterator[_Value]:
+    """Makes the next item on another thread while this one is used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def _with_logged_speed(asset: Asset) -> Asset:

@@ -61,10 +61,9 @@ class Feed:
             self._outage = self._outage if isinstance(item, Gap) else None
             events = self._intake.feed(item, at)
         for event in events:
-            job = partial(self._analysis.handle, event)
             if isinstance(event, HealthChange):
-                self._worker.send(job)
-            elif self._worker.offer((event.asset, event.sensor), job, capacity=self._capacity):
+                self._worker.send(partial(self._analysis.handle, event))
+            elif self._worker.offer((event.asset, event.sensor), event, capacity=self._capacity):
                 self._problems.dropped["frames" if event.sensor == "thermal" else "windows"] += 1
         if isinstance(item, Frame):
             for viewer in self._intake.plan.viewers:

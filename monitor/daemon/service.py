@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import fcntl
+import gc
 import logging
 import os
 import signal
@@ -96,8 +97,9 @@ class Daemon:
         self._host = Host(
             it.overview, it.recent, problems, it.outbox, self._offer_speed, history, self._operate
         )
-        self._worker = Worker()
-        self._analysis = Analysis(self._emit)
+        self._results: list[Result] = []
+        self._analysis = Analysis(self._results.append)
+        self._worker = Worker(self._analysis.handle_all, after=self._hand_over)
         self._feeds = Feeds(tasks, self._new_feed)
         self._commands = Commands(self._store, it, self._worker, self._analysis)
 
@@ -116,6 +118,7 @@ class Daemon:
             chores = [self._tasks.create_task(job) for job in jobs]
             await self._feeds.configure(config)
             _log.info("Monitoring %d asset(s) as node %s.", len(config.assets), config.monitor.node)
+            gc.freeze()  # a full collection of all that is set up would stall the analysis
             notify("READY=1")
             while await self._signals.get() == signal.SIGHUP:
                 await self._reload()
@@ -197,13 +200,19 @@ class Daemon:
             raise InputError(" ".join(explain(error, None))) from None
         return await self._commands.run(checked, who)
 
-    def _emit(self, result: Result) -> None:
-        self._loop.call_soon_threadsafe(self._dispatcher.take, result)
+    def _hand_over(self) -> None:
+        """On the analysis thread. The loop is woken once for all of a job's results."""
+        if results := self._results.copy():
+            self._results.clear()
+            self._loop.call_soon_threadsafe(self._dispatch, results)
+
+    def _dispatch(self, results: list[Result]) -> None:
+        for result in results:
+            self._dispatcher.take(result)
 
     def _new_feed(self, plan: Plan) -> Feed:
         return Feed(plan, self._worker, self._analysis, self._problems, self._dispatcher.recent)
 
     def _offer_speed(self, report: SpeedReport) -> None:
-        job = partial(self._analysis.handle, report)
-        shed = self._worker.offer((report.asset, "speed"), job, capacity=16)
+        shed = self._worker.offer((report.asset, "speed"), report, capacity=16)
         self._problems.dropped["speed"] += shed

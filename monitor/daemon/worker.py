@@ -6,29 +6,34 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 _log = logging.getLogger(__name__)
 _Value = TypeVar("_Value")
 _Job = Callable[[], object]
+BATCH = 16
+"""Larger batches are no cheaper for each window, and keep urgent jobs waiting."""
 
 
 class Worker:
-    """Runs urgent jobs first, and otherwise takes one job from each lane in turn."""
+    """Runs urgent jobs first, and otherwise takes a batch, one item from each lane in turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, handle: Callable[[list[Any]], object], after: _Job) -> None:
+        """`after` follows each job and each batch, before anyone learns that it is done."""
+        self._handle, self._after = handle, after
         self._ready = threading.Condition()
         self._urgent: deque[_Job] = deque()
-        self._lanes: dict[Hashable, deque[_Job]] = {}
+        self._lanes: dict[Hashable, deque[Any]] = {}
         self._stopping = False
         threading.Thread(target=self._run, name="analysis", daemon=True).start()
 
-    def offer(self, lane: Hashable, job: _Job, *, capacity: int) -> bool:
-        """Queue a job that may be shed, and say whether that shed the lane's oldest."""
+    def offer(self, lane: Hashable, item: object, *, capacity: int) -> bool:
+        """Queue an item that may be shed, and say whether that shed the lane's oldest."""
         with self._ready:
             waiting = self._lanes.setdefault(lane, deque(maxlen=capacity))
             shed = len(waiting) == waiting.maxlen
-            waiting.append(job)
+            waiting.append(item)
             self._ready.notify()
         return shed
 
@@ -45,7 +50,7 @@ class Worker:
         def run() -> None:
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(job())
+                    future.set_result(self._finish(job))
                 except Exception as error:
                     future.set_exception(error)
 
@@ -60,9 +65,15 @@ class Worker:
     def _run(self) -> None:
         while job := self._take():
             try:
-                job()
+                self._finish(job)
             except Exception:
                 _log.exception("The analysis hit a fault in bearing-monitor itself.")
+
+    def _finish(self, job: Callable[[], _Value]) -> _Value:
+        try:
+            return job()
+        finally:
+            self._after()
 
     def _take(self) -> _Job | None:
         with self._ready:
@@ -71,7 +82,10 @@ class Worker:
                 return None
             if self._urgent:
                 return self._urgent.popleft()
-            waiting = self._lanes.pop(lane := next(iter(self._lanes)))
-            if len(waiting) > 1:
-                self._lanes[lane] = waiting
-            return waiting.popleft()
+            batch: list[Any] = []
+            while self._lanes and len(batch) < BATCH:
+                waiting = self._lanes.pop(lane := next(iter(self._lanes)))
+                if len(waiting) > 1:
+                    self._lanes[lane] = waiting
+                batch.append(waiting.popleft())
+            return partial(self._handle, batch)

@@ -6,10 +6,11 @@ from rigs.processes import wait_for
 
 
 def test_overload_sheds_the_oldest_takes_turns_and_lets_urgent_jobs_pass():
-    worker, gate, done = Worker(), threading.Event(), []
+    gate, done = threading.Event(), []
+    worker = Worker(done.extend, after=lambda: None)
     worker.send(gate.wait)
-    shed = [worker.offer("busy", partial(done.append, n), capacity=3) for n in range(10)]
-    shed += [worker.offer("calm", partial(done.append, name), capacity=3) for name in "ab"]
+    shed = [worker.offer("busy", n, capacity=3) for n in range(10)]
+    shed += [worker.offer("calm", name, capacity=3) for name in "ab"]
     worker.send(lambda: 1 / 0)
     worker.send(partial(done.append, "urgent"))
     gate.set()

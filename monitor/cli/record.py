@@ -63,7 +63,7 @@ def record(
             print(
                 f"{kind}: {recorder.recorded_s:.0f} s in {len(recorder.files)} file(s) in {folder}"
             )
-            print(f"  With two labels or more: {_train_command(kind, asset, tables, out)}")
+            print(f"  With two labels or more: {train_command(kind, asset, tables, out)}")
     if problems:
         raise InputError("\n".join(problems))
 
@@ -78,7 +78,7 @@ def _folder_name(option: str, text: str) -> str:
     return name
 
 
-def _train_command(kind: str, name: str, asset: "Asset", out: Path) -> str:
+def train_command(kind: str, name: str, asset: "Asset", out: Path) -> str:
     words = ["bearing-monitor", "train", kind, str(out), f"--out={name}-{kind}.npz"]
     if kind == "thermal" and asset.thermal:
         regions = {"--roi": asset.thermal.roi, "--reference-roi": asset.thermal.reference_roi}

@@ -15,7 +15,7 @@ from monitor.stages import STAGE_WORDS
 from monitor.storage.history_file import DAY_S, Event, event_time
 from monitor.storage.history_offline import StoredPast
 
-_CHARTED, _FASTEST, _MOST_ROWS = 6, 5, 40
+_CHARTED, _FASTEST, _MOST_NAMES, _MOST_ROWS = 6, 5, 16, 40
 _GROWING_DB_PER_DAY = 0.1
 """As in alerts, which mention no slower growth."""
 _SHOWN_S = 360
@@ -47,8 +47,8 @@ def render(config: Config, past: StoredPast, period: Period, problem: str | None
         "Hours blind": _blind(reviews),
         "Work done": _work(work),
         "Was the named fault the one found?": _agreement(agreements(work), agreements(actions)),
-        "All assets": _all(reviews, events, period),
         "The worst in detail": charts.legend() + "".join(_details(reviews, past, period)),
+        "All assets": _all(reviews, events, period),
     }
     body = f"<p>{span} · {len(reviews)} asset{'s' * (len(reviews) != 1)}</p>"
     if problem:
@@ -80,9 +80,11 @@ def _findings(reviews: Sequence[Review]) -> str:
         words = escape(messages.summary(it.findings) + seen)
         what = Markup(f"{words} <b>{messages.HOW_SOON[it.stage]}</b>")
         rows.append([_named(it), _stage(it), what, *_rise(it)])
-    text = table(["Asset", "Stage", "What was found", *_RISE], rows, "None.")
-    if unseen := [it.name for it in reviews if it.state in ("unknown", "not watched")]:
-        text += f"<p><b>Nothing is known now of:</b> {escape(', '.join(unseen))}.</p>"
+    unseen = ", ".join(it.name for it in reviews if it.is_unseen)
+    none = "None is on record." if unseen else "None."
+    text = table(["Asset", "Stage", "What was found", *_RISE], rows, none)
+    if unseen:
+        text += f"<p><b>Nothing is known now of:</b> {escape(unseen)}.</p>"
     return text
 
 
@@ -119,7 +121,10 @@ def _blind(reviews: Sequence[Review]) -> str:
         if failed or it.blind_s + it.unwatched_s >= _SHOWN_S:
             hours = map(_hours, (it.blind_s + it.unwatched_s, it.unwatched_s, it.blind_s))
             groups[*hours, failed].append(it.name)
-    rows = [[", ".join(names), *figures] for figures, names in groups.items()]
+    rows = [
+        [", ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} assets", *figures]
+        for figures, names in groups.items()
+    ]
     head = ["Assets", ">Hours, each", ">Monitor off", ">No valid data", "Hours of failed sensors"]
     return table(head, rows, "None.")
 

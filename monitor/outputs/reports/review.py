@@ -14,8 +14,6 @@ from monitor.storage.history_offline import StoredPast
 from monitor.storage.history_series import Interval
 
 _POINTS = 200
-_STATES = ("ok", "learning", "stopped", "unknown", "not watched", "warning", "alarm")
-"""From best to worst."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,9 +39,13 @@ class Review:
         return stage_of(self.findings)
 
     @property
+    def is_unseen(self) -> bool:
+        return self.state in ("unknown", "not watched")
+
+    @property
     def urgency(self) -> tuple[float, ...]:
         growth, rise = self.growth_db_per_day or 0, self.rise_db or 0
-        return self.stage, _STATES.index(self.state), len(self.failed_sensors), growth, rise
+        return self.stage, self.is_unseen, len(self.failed_sensors), growth, rise
 
 
 def review(

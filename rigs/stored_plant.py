@@ -58,7 +58,11 @@ def write_plant(folder, count, now_s):
         action = {"kind": "action", "asset": "p0", "time": timestamp(now_s - days * DAY_S)}
         action |= {"who": MARKUP, "command": f"log {work}", "work": work, "note": f"\x1b{MARKUP}"}
         action |= {"found": label, "label": label, "faults": faults, "stage": 3 * len(faults)}
-        batch.events.append(identified(action | {"findings_since": faults and timestamp(now_s - DAY_S * (int(days) + 5))}))
+        batch.events.append(
+            identified(
+                action | {"findings_since": faults and timestamp(now_s - DAY_S * (int(days) + 5))}
+            )
+        )
     HistoryFile(state_dir).write(batch)
     write_records(state_dir / "state.db", states)
     (config := folder / "config.toml").write_text(

@@ -8,6 +8,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 from monitor.alarms.records import AssetStatus
 from monitor.clock import within
@@ -37,6 +38,7 @@ SILENCE_S = 30
 """Each asset reports once a second. A longer silence than this was not watched."""
 CAPACITY = 4000
 """How many intervals, and how many events, wait for a disk that refuses. The oldest go first."""
+_OPEN_EACH = WRITE_S // INTERVAL_S + 1
 
 
 def events_in(alerts: Iterable[bytes], commands: Iterable[bytes]) -> list[Event]:
@@ -46,7 +48,7 @@ def events_in(alerts: Iterable[bytes], commands: Iterable[bytes]) -> list[Event]
         for record in records:
             try:
                 event = implied | json.loads(record)
-                event_time(event), event["asset"], event["kind"]
+                event_time(event), "".join([event["asset"], event["kind"], event.get("id", "")])
             except (ValueError, TypeError, KeyError):
                 continue  # the store reports damage
             events.append(identified(event))
@@ -71,6 +73,9 @@ class History:
         """Take each result of the analysis."""
         self._present_s = int(at.wall_s // INTERVAL_S) * INTERVAL_S
         collector = self._open[asset, self._present_s]
+        if len(self._open) > CAPACITY + _OPEN_EACH * len(self._last):  # the disk hangs
+            del self._open[next(iter(self._open))]
+            self._problems.dropped["history"] += 1
         before, since_s = self._last.get(asset, (status, at.time_s))
         self._last[asset] = status, at.time_s
         if at.time_s - since_s < SILENCE_S:
@@ -88,6 +93,7 @@ class History:
     def add_event(self, event: Event) -> None:
         """One that is added again counts once."""
         self._unwritten.events.append(identified(event))
+        self._shorten(self._unwritten.events)
         self._urgent.set()
 
     def rename(self, old: str, new: str) -> None:
@@ -156,7 +162,9 @@ class History:
             try:
                 await asyncio.to_thread(self._store, batch, closed, whole)
             except Exception as error:
-                self._keep(batch)
+                self._unwritten = _joined(batch, self._unwritten)
+                self._shorten(self._unwritten.parts)
+                self._shorten(self._unwritten.events)
                 cause = getattr(error, "strerror", error)
                 problem = (
                     str(error)
@@ -177,20 +185,19 @@ class History:
             else:
                 self._file.append(batch.parts)
         except sqlite3.DatabaseError as error:
-            if not database.is_damage(error):
+            if not (hasattr(error, "sqlite_errorcode") and database.is_damage(error)):
                 raise
             kept = database.set_aside(self._file.path)
             self._loss = (
                 f"{self._file.path} was corrupt ({error}), and is kept as {kept.name}. "
-                "History starts afresh, unless you restore a backup."
+                "History goes on with what could be read of it."
             )
+            self._file.salvage(kept)
             self._file.write(batch)
 
-    def _keep(self, failed: Batch) -> None:
-        self._unwritten = batch = _joined(failed, self._unwritten)
-        for queue in batch.parts, batch.events:
-            self._problems.dropped["history"] += len(queue[:-CAPACITY])
-            del queue[:-CAPACITY]
+    def _shorten(self, queue: list[Any]) -> None:
+        self._problems.dropped["history"] += len(queue[:-CAPACITY])
+        del queue[:-CAPACITY]
 
 
 def _joined(earlier: Batch, later: Batch) -> Batch:

@@ -138,8 +138,7 @@ class HistoryFile:
             if rows and points:
                 span_s = max(it[0] + it[1] for it in rows) - min(it[0] for it in rows)
                 step_s = max(step_s, step_for(span_s, points))
-            with _garbled():
-                return intervals(rows, keys.known, step_s)
+        return intervals(rows, keys.known, step_s)
 
     def events(
         self,
@@ -167,7 +166,7 @@ class HistoryFile:
             for identity, name, payload in reversed(rows):
                 for old, new in unwritten.renames:
                     name = new if name == old else name
-                with _garbled():
+                with contextlib.suppress(ValueError, TypeError):  # garbled
                     found[identity] = json.loads(payload) | {"asset": name}
         for event in unwritten.events:
             wanted = asset in (None, event["asset"]) and (kinds is None or event["kind"] in kinds)
@@ -202,6 +201,28 @@ class HistoryFile:
             writer.commit()
         with contextlib.suppress(OSError):  # its lines are of a past generation anyway
             self._log.write_bytes(b"")
+
+    def salvage(self, damaged: Path) -> None:
+        """Start a new file with what can be read of an old one. A bad page costs only its part."""
+        with self._connected(create=True) as database:
+
+            def copied(table: str, where: str = "1", *arguments: object) -> bool:
+                with contextlib.suppress(sqlite3.DatabaseError):
+                    query = f"INSERT INTO main.{table} SELECT * FROM old.{table} WHERE {where}"
+                    database.execute(query, arguments)
+                    return True
+                return False
+
+            with contextlib.suppress(sqlite3.DatabaseError):
+                database.execute("ATTACH ? AS old", (str(damaged),))
+            if not copied("assets"):
+                return
+            has_keys = copied("keys")
+            copied("generation")
+            for asset, name in database.execute("SELECT id, name FROM main.assets").fetchall():
+                copied("events", "asset = ?", name)
+                for span_s in KEPT_S if has_keys else ():
+                    copied("rows", "asset = ? AND span_s = ?", asset, span_s)
 
     def _read_log(self) -> bytes:
         try:
@@ -252,15 +273,6 @@ def _logged(log: bytes, generation: str) -> list[Part]:
             token, batch = json.loads(zlib.decompress(base64.b64decode(line)))
             parts += batch if token == generation else []
     return parts
-
-
-@contextlib.contextmanager
-def _garbled() -> Iterator[None]:
-    """SQLite does not notice damage inside a value."""
-    try:
-        yield
-    except (ValueError, TypeError, IndexError) as error:
-        raise sqlite3.DatabaseError("a record is garbled") from error
 
 
 class _Keys:
@@ -321,6 +333,7 @@ class _Writer:
                 (it["id"], it["asset"], it["kind"], event_time(it), json.dumps(it)),
             )
         for asset, kind in {(it["asset"], it["kind"]) for it in events}:
+            self._asset(asset)
             self._execute(
                 "DELETE FROM events WHERE rowid IN (SELECT rowid FROM events"
                 " WHERE asset = ? AND kind = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
@@ -330,8 +343,7 @@ class _Writer:
     def rename(self, old: str, new: str) -> None:
         """If the new name has a history too, the two are joined."""
         (asset, now_s), (other, _) = self._asset(old), self._asset(new)
-        query = "DELETE FROM rows WHERE asset = ? RETURNING span_s, start_s, entries"
-        for span_s, start_s, entries in self._execute(query, (other,)).fetchall():
+        for span_s, start_s, _, entries in self._take_rows("asset = ?", other):
             self._add_row(asset, span_s, start_s, now_s, [self._keys.unpack(entries, span_s)])
         self._execute("DELETE FROM assets WHERE id = ?", (other,))
         self._execute("UPDATE assets SET name = ? WHERE id = ?", (new, asset))
@@ -352,14 +364,17 @@ class _Writer:
 
     def _thin(self, asset: int, now_s: float) -> None:
         for span_s, longer_s in pairwise([*KEPT_S, 0]):
-            rows = self._execute(
-                "DELETE FROM rows WHERE asset = ? AND span_s = ? AND watched_s < ?"
-                " RETURNING start_s, watched_s, entries",
-                (asset, span_s, now_s - KEPT_S[span_s]),
-            ).fetchall()
+            old = "asset = ? AND span_s = ? AND watched_s < ?"
+            rows = self._take_rows(old, asset, span_s, now_s - KEPT_S[span_s])
             groups = defaultdict(list)
-            for row in sorted(rows) if longer_s else ():
-                groups[row[0] // longer_s * longer_s].append(row)
-            for start_s, group in groups.items():
-                parts = [self._keys.unpack(row[2], span_s) for row in group]
-                self._add_row(asset, longer_s, start_s, max(row[1] for row in group), parts)
+            for _, start_s, at_s, entries in rows if longer_s else ():
+                groups[start_s // longer_s].append((at_s, self._keys.unpack(entries, span_s)))
+            for number, group in groups.items():
+                times_s, parts = zip(*group, strict=True)
+                self._add_row(asset, longer_s, number * longer_s, max(times_s), list(parts))
+
+    def _take_rows(self, where: str, *arguments: float) -> list[tuple[int, int, int, bytes]]:
+        query = f"SELECT span_s, start_s, watched_s, entries FROM rows WHERE {where}"
+        rows = self._execute(query, arguments).fetchall()
+        self._execute(f"DELETE FROM rows WHERE {where}", arguments)
+        return rows

@@ -93,6 +93,7 @@ def unpack(entries: bytes, span_s: int, keys: Sequence[str]) -> Sums:
 
 def intervals(rows: Sequence[Row], keys: Sequence[str], step_s: int) -> list[Interval]:
     """Rows merged into steps, oldest first. A row that is longer than a step stays as it is."""
+    rows = [it for it in rows if isinstance(it[2], bytes) and len(it[2]) % ENTRY.itemsize == 0]
     if not rows:
         return []
     row_spans = np.array([row[1] for row in rows])
@@ -103,10 +104,14 @@ def intervals(rows: Sequence[Row], keys: Sequence[str], step_s: int) -> list[Int
         starts[inside], spans[inside] = starts[inside] // span * span, span
     starts, first, places = np.unique(starts, return_index=True, return_inverse=True)
     entries = np.frombuffer(b"".join(row[2] for row in rows), ENTRY)
-    counts = [len(row[2]) // ENTRY.itemsize for row in rows]
+    row_of = np.repeat(np.arange(len(rows)), [len(row[2]) // ENTRY.itemsize for row in rows])
+    # SQLite does not notice damage inside a value, and one such row must not hide all others.
+    whole = (entries["key"] < len(keys)) & np.isfinite(entries["mean"])
+    whole &= np.isfinite(entries["share"])
+    entries, row_of = entries[whole], row_of[whole]
     used = np.flatnonzero(np.bincount(entries["key"]))
-    cells = np.searchsorted(used, entries["key"]) * len(starts) + np.repeat(places, counts)
-    weights = entries["share"].astype(float) * np.repeat(row_spans, counts)
+    cells = np.searchsorted(used, entries["key"]) * len(starts) + places[row_of]
+    weights = entries["share"].astype(float) * row_spans[row_of]
     present, seconds, totals = (
         np.bincount(cells, it, len(used) * len(starts)).reshape(len(used), len(starts))
         for it in (None, weights, weights * entries["mean"])

@@ -99,7 +99,12 @@ def test_the_report_ranks_counts_and_keeps_text_as_text(config, tmp_path):
     assert deaf[0] == "p4"
     assert deaf[1:] == pytest.approx([OFF_HOURS + DEAF_HOURS, OFF_HOURS, DEAF_HOURS], abs=0.15)
     assert others[1:] == pytest.approx([OFF_HOURS, OFF_HOURS, 0], abs=0.15)
-    assert [row[2] for row in tables["Work done"]] == ["replaced", "inspected", "greased", "replaced"]
+    assert [row[2] for row in tables["Work done"]] == [
+        "replaced",
+        "inspected",
+        "greased",
+        "replaced",
+    ]
     counts = [row[1:] for row in tables["Was the named fault the one found?"]]
     assert counts == [["1", "1"], ["0", "1"], ["1", "1"]]
     assert "<b>1 of 2</b>" in text

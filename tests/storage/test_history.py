@@ -19,9 +19,9 @@ from monitor.errors import InputError
 from monitor.outputs.payloads import timestamp
 from monitor.problems import Problems
 from monitor.records import Moment
-from monitor.storage import history_file
+from monitor.storage import history, history_file
 from monitor.storage.history import CAPACITY, History, events_in
-from monitor.storage.history_file import DAY_S, KEPT_EVENTS, Batch, HistoryFile
+from monitor.storage.history_file import DAY_S, KEPT_EVENTS, Batch, HistoryFile, identified
 from monitor.storage.store import Store
 from rigs.scenes import status
 
@@ -267,6 +267,43 @@ def test_a_corrupt_file_is_kept_aside_and_a_newer_one_left_alone(tmp_path):
     content = box.file.path.read_bytes()
     assert "format 99" in box.flush()
     assert box.file.path.read_bytes() == content
+
+
+def test_a_bad_page_or_a_garbled_row_costs_only_its_part(tmp_path):
+    box = Box(tmp_path)
+    fan = [("fan", *it[1:]) for it in hours(2000)]
+    box.file.write(Batch(parts=hours(2000) + fan, events=[identified(event())]))
+    whole = box.file.series("pump")
+    with closing(sqlite3.connect(box.file.path, isolation_level=None)) as other:
+        for place, garbage in (0, b"short"), (1, b"\xff" * 16), (2, b"the fan's own page"):
+            change = "UPDATE rows SET entries = ? WHERE asset = 2 AND start_s = ?"
+            other.execute(change, (garbage, fan[1000 + place][1]))
+    assert len(levels(box.file.series("fan"))) >= len(whole) - 3
+    content = bytearray(box.file.path.read_bytes())
+    content[content.index(b"the fan's own page") // 4096 * 4096] = 0xFF
+    box.file.path.write_bytes(content)
+    box.history.rename("fan", "other")
+    box.history.rename("new", "other")  # which reads all its rows
+    assert box.flush() is None
+    assert "corrupt" in box.problems.by_part["history"]
+    assert (box.file.series("pump"), len(box.file.events("pump"))) == (whole, 1)
+    assert 0 < len(box.file.series("other")) < len(whole)
+
+
+def test_the_daemons_loop_writes_unasked_and_often_enough(tmp_path, monkeypatch):
+    assert history.WRITE_S + history.RETRY_S < 15 * 60
+    monkeypatch.setattr(history, "WRITE_S", 0.01)
+    box = Box(tmp_path)
+
+    async def live():
+        task = asyncio.create_task(box.history.run())
+        for count in 1, 2, 3:
+            box.watch(300, level_dbfs=-30)
+            while len(await asyncio.to_thread(box.file.series, "pump")) < count:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+        task.cancel()
+
+    asyncio.run(asyncio.wait_for(live(), 60))
 
 
 def test_a_measurement_of_the_wrong_shape_stops_nothing(tmp_path, caplog):

@@ -24,7 +24,8 @@ def render(
     """`endings` says in sentences how each asset ended. The one that got worst comes first."""
     period = charts.Period(0, history.end_s, elapsed=True)
     series = {name: history.series(name) for name in endings}
-    body = f"<p>The recording lasts {offset(history.end_s)}. Times count from its start.</p>"
+    body = f"""<p>The recording lasts {offset(history.end_s)}. Times count from its start, and
+dates in messages take it to have begun when the backtest did.</p>"""
     body += charts.legend(signs=("alert", "notice"))
     for name in sorted(series, key=lambda it: -max((each.stage for each in series[it]), default=0)):
         own, asset = [it for it in alerts if it["asset"] == name], config.assets[name]

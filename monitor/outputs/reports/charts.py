@@ -27,7 +27,8 @@ svg { display: block; width: 100%; overflow: visible; font-size: .7em; fill: #44
 .timeline { padding: 1.3em .3em 1.7em 2.4em }
 svg line { stroke: #d5dae1 } svg .limit { stroke: #1c2430; stroke-dasharray: 4 3 }
 svg .word { paint-order: stroke; stroke: #fff; stroke-width: 3px; stroke-opacity: .7 }
-svg .work { stroke: #0a6b5d; stroke-width: 1.5 } svg .tint { opacity: .2 }
+svg .work { stroke: #0a6b5d; stroke-width: 1.5 }
+svg .tint rect { opacity: .2 } svg .tint .urgent { opacity: .35 }
 svg path { fill: none; stroke: #1f5fa8; stroke-width: 1.6; stroke-linecap: round;
            stroke-linejoin: round; vector-effect: non-scaling-stroke }
 svg rect { fill: var(--colour); shape-rendering: crispEdges }

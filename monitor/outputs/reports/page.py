@@ -46,6 +46,11 @@ th { color: #556; font-size: .88em; vertical-align: bottom } .number { text-alig
 .whole { white-space: nowrap } .strips td { padding-block: .12em; vertical-align: middle }
 .strips td:nth-child(3) { width: 42%; min-width: 9em }
 tr, section { break-inside: avoid } h2, h3, .legend { break-after: avoid }
+@media screen and (max-width: 40em) {
+  table:has(th:nth-child(5)) { & thead, & td:empty { display: none }
+    & tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #dde2e9; padding: .3em 0 }
+    & td { border: 0; text-align: left } & td::before { content: attr(data-head); display: block;
+                                                       color: #556; font-size: .75em } } }
 @page { margin: 14mm }
 @media print { body { font-size: 9pt; margin: 0; padding: 0; max-width: none }
                .scroll { overflow: visible } }
@@ -93,7 +98,7 @@ def _cell(tag: str, heading: str, value: object) -> str:
     text = value if isinstance(value, Markup) else escape("" if value is None else str(value))
     long = any(len(word) > _LONG_WORD for word in re.sub("<[^>]*>", " ", text).split())
     kind = "number" if heading.startswith(">") else "long" if long else ""
-    return f"<{tag}{f' class={kind}' * bool(kind)}>{text}</{tag}>"
+    return f'<{tag} class="{kind}" data-head="{escape(heading.lstrip(">"))}">{text}</{tag}>'
 
 
 def embedded(content: bytes, media_type: str) -> str:

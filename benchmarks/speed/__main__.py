@@ -6,7 +6,17 @@ from importlib import import_module
 
 from rigs.data import DATA
 
-PARTS = ("acoustic", "thermal", "commands", "plugins", "daemon", "history", "repairs", "mqtt", "soak")
+PARTS = (
+    "acoustic",
+    "thermal",
+    "commands",
+    "plugins",
+    "daemon",
+    "history",
+    "repairs",
+    "mqtt",
+    "soak",
+)
 
 
 def main() -> None:

@@ -3,6 +3,8 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -88,8 +90,8 @@ def _decoded(path: Path) -> Iterator[tuple[Samples, int]]:
             found = found.T if frame.format.is_planar else found.reshape(frame.samples, -1)
             samples = found.astype(np.float32, order="C")
             if found.dtype.kind != "f":
-                half = 2 ** (8 * found.itemsize - 1)
-                samples = samples / half - (found.dtype.kind == "u")
+                samples *= 2.0 ** (1 - 8 * found.itemsize)
+                samples -= found.dtype.kind == "u"
             yield samples, frame.sample_rate
 
 
@@ -108,9 +110,8 @@ def read_windows(
     path: Path, *, hop_s: float = 0.5, channel: int | None = None, sample_rate: int | None = None
 ) -> Iterator[Window]:
     """The windows of one channel, counted from 1: by default the first that is in use."""
-    index = _sounding_channel(path, channel, sample_rate)
+    index, blocks = _sounding_channel(path, read_blocks(path, sample_rate=sample_rate), channel)
     window = None
-    blocks = read_blocks(path, sample_rate=sample_rate)
     for window in sliding_windows(
         (_with(it, index, path) for it in blocks), hop_s=hop_s, channel=index
     ):
@@ -125,16 +126,20 @@ def _with(block: AudioBlock, index: int, path: Path) -> AudioBlock:
     return block
 
 
-def _sounding_channel(path: Path, channel: int | None, sample_rate: int | None) -> int:
-    cause = None
-    for block in read_blocks(path, sample_rate=sample_rate):
+def _sounding_channel(
+    path: Path, blocks: Iterator[AudioBlock], channel: int | None
+) -> tuple[int, Iterator[AudioBlock]]:
+    """The channel's index, and all the blocks again."""
+    silence: list[AudioBlock] = []
+    for block in blocks:
         _with(block, (channel or 1) - 1, path)
         levels = np.where(flat_channels(block.samples), 0, block.samples.std(axis=0))
         # An empty input beside the microphone's is not silent: it has its amplifier's noise.
         index = channel - 1 if channel else int(np.argmax(levels > _EMPTY_INPUT * levels.max()))
         if levels[index] > 0:
-            return index
-        cause = "is silent (a flat line)"
-    raise InputError(
-        f"{path}: {cause or 'holds no samples'}. Check the microphone and record it again."
-    )
+            return index, chain(silence, [block], blocks)
+        # It may last for hours, and one sample stands for a flat line.
+        flat = np.broadcast_to(block.samples[0].copy(), block.samples.shape)
+        silence.append(replace(block, samples=flat))
+    cause = "is silent (a flat line)" if silence else "holds no samples"
+    raise InputError(f"{path}: {cause}. Check the microphone and record it again.")

@@ -31,6 +31,14 @@ def test_dither_and_garbage_are_not_taken_for_sound(tmp_path, samples, cause):
         list(read_windows(tmp_path / "a.wav"))
 
 
+def test_silence_before_the_sound_keeps_its_windows_and_its_time(tmp_path):
+    samples = np.stack([np.zeros(80_000), np.r_[np.zeros(60_000), SOUND]], axis=1)
+    soundfile.write(tmp_path / "a.wav", samples, 20_000)
+    windows = list(read_windows(tmp_path / "a.wav", hop_s=1))
+    assert [(it.offset_s, it.is_flat) for it in windows] == [(n, n < 3) for n in range(4)]
+    np.testing.assert_allclose(windows[-1].samples, SOUND - SOUND.mean(), atol=1e-4)
+
+
 def test_a_header_that_was_never_finished_hides_no_sound(tmp_path):
     soundfile.write(path := tmp_path / "a.wav", SOUND, 20_000)
     path.write_bytes(path.read_bytes()[:40] + bytes(4) + path.read_bytes()[44:])

@@ -11,7 +11,7 @@ from monitor.acoustic.words import LAYERS
 from monitor.dsp.spectrum import transform
 from monitor.errors import InputError
 from monitor.learning.dataset import load_examples
-from monitor.learning.evaluation import Verdicts
+from monitor.learning.evaluation import Verdicts, predict_from
 from monitor.learning.model import Example
 from monitor.learning.model_file import load_model, save_model
 from monitor.records import Window
@@ -89,6 +89,20 @@ def test_a_lower_rate_than_in_training_is_refused(model, few):
     assert model.mismatch(replace(few[0].data, source_rate_hz=22_050)) is None
     with pytest.raises(InputError, match=r"sampled at 16000 Hz.*Record at 20000 Hz"):
         model.predict(replace(few[0].data, source_rate_hz=16_000))
+
+
+@pytest.mark.parametrize("cause", ["damaged", "sampled at 8000 Hz"])
+def test_the_windows_before_a_bad_one_get_their_verdicts(models, few, cause):
+    def windows():
+        yield from (example.data for example in few[:21])
+        if cause == "damaged":
+            raise InputError("a.wav: damaged")
+        yield replace(few[0].data, source_rate_hz=8_000)
+
+    said = []
+    with pytest.raises(InputError, match=f"^a.wav: [^:]*{cause}"):
+        said.extend(predict_from("a.wav", models["default"], windows()))
+    assert [it.label for _, it in said] == [example.label for example in few[:21]]
 
 
 def test_a_model_hears_only_the_band_that_all_its_recordings_had():

@@ -163,7 +163,7 @@ def test_channel_picks_the_microphone(listener, tmp_path):
 
 def test_memory_does_not_grow_with_the_file(listener, tmp_path):
     peaks = []
-    for repeats in (2, 30):
+    for repeats in (6, 30):  # both fill several batches
         soundfile.write(tmp_path / "long.wav", np.tile(sound("healthy", 4), repeats), RATE)
         tracemalloc.start()
         succeed("diagnose", listener, tmp_path / "long.wav")

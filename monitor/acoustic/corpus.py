@@ -12,8 +12,8 @@ from monitor.acoustic.augment import Augmenter, Copy
 from monitor.acoustic.batches import batches
 from monitor.acoustic.clustering import learn_vocabulary
 from monitor.acoustic.codebook import Codebook
-from monitor.acoustic.features import TIMBRE, measure
-from monitor.acoustic.words import Vocabulary, describe
+from monitor.acoustic.features import MEASURES, TIMBRE, measure
+from monitor.acoustic.words import SCALAR_WORDS, Vocabulary, describe
 from monitor.contract import Samples
 from monitor.dsp.spectrum import as_sampled_at
 from monitor.errors import InputError
@@ -107,16 +107,22 @@ def gather(
     if not any(len(description.sift) for description in descriptions):
         raise InputError("The recordings hold no keypoints. Check the microphone and record again.")
     vocabulary = learn_vocabulary(descriptions, seed, progress)
+    del descriptions
 
     plan = [(index, Copy.CLEAN) for index in range(len(examples))]
     if preset == "default":
         plan += _plan_copies(entries, entry_classes, rng)
     augmenter = Augmenter(rng)
-    frequencies, measures = [], []
+    sizes = SCALAR_WORDS, SCALAR_WORDS, len(vocabulary.centres)
+    frequencies = [np.empty((len(plan), size), np.float32) for size in sizes]
+    measures = np.empty((len(plan), MEASURES if preset == "default" else 0), np.float32)
     for batch in batches(len(plan)):
         windows = [augmenter.copy(window(parent), kind) for parent, kind in plan[batch]]
-        frequencies.append(vocabulary.frequencies(describe(windows, preset)))
-        measures.append(measure(windows) if preset == "default" else np.empty(0, np.float32))
+        found = vocabulary.frequencies(describe(windows, preset))
+        for layer, rows in zip(frequencies, found, strict=True):
+            layer[batch] = rows
+        if preset == "default":
+            measures[batch] = measure(windows)
         progress("Measuring windows", batch.start + len(windows), len(plan))
     noises = augmenter.noises if preset == "default" else []
     noise_timbres = [row[TIMBRE] for it in batches(len(noises)) for row in measure(noises[it])]
@@ -131,8 +137,8 @@ def gather(
         parents=parents,
         kinds=kinds,
         entries=entries[parents],
-        frequencies=[np.concatenate(layer) for layer in zip(*frequencies, strict=True)],
-        measures=np.concatenate(measures),
+        frequencies=frequencies,
+        measures=measures,
         noise_timbres=np.array(noise_timbres),
     )
 

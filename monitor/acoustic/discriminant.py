@@ -26,17 +26,15 @@ def fit_vote(
     The vote is a weighted mean of two discriminants: one with the codebook, and one without it.
     """
     chosen = np.repeat([layer in layers for layer in ALL_LAYERS], widths)
-    sparseness = chosen.sum() / (chosen.sum() + len(truth))
+    sparseness = chosen.sum() / (chosen.sum() + np.count_nonzero(weights))
     shrinkage = _LEAST_SHRINKAGE + (1 - _LEAST_SHRINKAGE) * sparseness
-    means, covariance = scatter(features[:, chosen], truth, weights)
-    centre = np.zeros(len(chosen), np.float32)
-    centre[chosen] = means.mean(axis=0)
-    offsets, slopes = np.zeros((2, len(means), len(chosen)), np.float32)
-    offsets[:, chosen] = means - centre[chosen]
+    means, covariance = scatter(features, truth, weights)
     covariance = shrunk(covariance, shrinkage)
+    centre = means.mean(axis=0)
+    offsets, slopes = means - centre, np.zeros_like(means)
     added = chosen & np.repeat([layer in WIDTHS for layer in ALL_LAYERS], widths)
     for used, weight in (chosen, _CODEBOOK_WEIGHT), (added, 1 - _CODEBOOK_WEIGHT):
-        part = covariance[np.ix_(used[chosen], used[chosen])]
+        part = covariance[np.ix_(used, used)]
         slopes[:, used] += weight * np.linalg.solve(part, offsets[:, used].T).T
     starts = np.cumsum([0, *widths[:-1]])
     return Vote(centre, slopes, -np.add.reduceat(slopes * offsets, starts, axis=1) / 2, starts)

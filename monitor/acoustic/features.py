@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from monitor.acoustic.rhythm import rhythm
+from monitor.acoustic.rhythm import BANDS_HZ, rhythm
 from monitor.acoustic.timbre import timbre
 from monitor.acoustic.words import LAYERS
 from monitor.contract import Samples
@@ -15,6 +15,7 @@ ALL_LAYERS = (*WIDTHS, *LAYERS)
 
 TIMBRE = slice(WIDTHS["resonance"] + WIDTHS["shape"])
 LINE_HEIGHTS = slice(sum(WIDTHS.values()), None)
+MEASURES = LINE_HEIGHTS.start + len(BANDS_HZ)
 
 
 def measure(windows: Sequence[Samples], spectra: Sequence[Spectrum] | None = None) -> Samples:

@@ -30,7 +30,7 @@ class Fingerprints:
         """Of one timbre or many, to the nearest fingerprint of the class given for each."""
         points = (timbres - self.background) @ self.whitening
         own = self.classes == np.asarray(classes)[..., None]
-        nearest = np.where(own, points @ self.directions.T, -np.inf).max(axis=-1)
+        nearest = (points @ self.directions.T).max(axis=-1, where=own, initial=-np.inf)
         return nearest / np.sqrt(np.vecdot(points, points) + 1e-12)
 
     def accept(

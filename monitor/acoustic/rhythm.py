@@ -11,10 +11,10 @@ from monitor.contract import Samples
 from monitor.dsp.spectrum import Spectrum, band_envelopes
 
 _EDGES_HZ = (100, 500, 1000, 1600, 2500, 4000, 5800, 7600, 9400)
-_BANDS_HZ = list(pairwise(_EDGES_HZ))
+BANDS_HZ = list(pairwise(_EDGES_HZ))
 _LENGTH = 2048
 _RANKS = (np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99]) * _LENGTH).astype(np.intp)
-_PAIRS = np.triu_indices(len(_BANDS_HZ), 1)
+_PAIRS = np.triu_indices(len(BANDS_HZ), 1)
 _TOP_HZ = 640
 _STANDS_OUT = 3.0  # the mean power of noise is 1.8 times its geometric mean
 _FLOOR_SPAN_HZ = 41
@@ -37,7 +37,7 @@ def rhythm(spectra: Spectrum, gains: Samples) -> tuple[Samples, Samples, Samples
     Orders: the ratios between the frequencies of the envelopes' lines.
     Line heights: how far each band's strongest lines stand above their floor.
     """
-    envelopes = band_envelopes(spectra, _BANDS_HZ, _LENGTH)
+    envelopes = band_envelopes(spectra, BANDS_HZ, _LENGTH)
     envelopes *= gains[:, None, None]
     envelopes += 1e-4
     quantiles = np.sort(envelopes)[..., _RANKS]
@@ -51,7 +51,7 @@ def rhythm(spectra: Spectrum, gains: Samples) -> tuple[Samples, Samples, Samples
     lines = power / np.exp(floor).reshape(power.shape)
     strongest = np.partition(lines[..., 5:], -3)[..., -3:]
     heights = np.log(strongest[..., 0] * strongest.max(axis=-1)) / 2
-    standing = np.maximum(np.log(lines.sum(axis=1) / (len(_BANDS_HZ) * _STANDS_OUT)), 0)
+    standing = np.maximum(np.log(lines.sum(axis=1) / (len(BANDS_HZ) * _STANDS_OUT)), 0)
     impacts = np.concatenate([steps, _coherence(beats[..., :127])], axis=1)
     return impacts, np.sqrt(line_ratios(standing) + 0.01), heights
 

@@ -56,9 +56,10 @@ def _calibrated_vote(corpus: Corpus, layers: Collection[str], used: Rows) -> tup
         codebook = corpus.codebook(rows)
         distances = codebook.by_class(codebook.distances(corpus.frequencies))
         features = joined(corpus.measures, distances)
-        weights = balancing_weights(len(Copy) * truth[rows] + kinds[rows]) * shares[kinds[rows]]
+        weights = rows * shares[kinds]
+        weights[rows] *= balancing_weights(len(Copy) * truth[rows] + kinds[rows])
         widths = layer_widths(len(corpus.labels))
-        vote = fit_vote(features[rows], truth[rows], weights, widths, layers)
+        vote = fit_vote(features, truth, weights, widths, layers)
         return vote, vote.scores(features)
 
     vote, scores = fit(used)

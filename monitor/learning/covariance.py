@@ -8,6 +8,9 @@ import numpy as np
 
 from monitor.learning.stages import Classes, Floats
 
+_ROWS_AT_ONCE = 1024
+"""So that no copy of all the features is made."""
+
 
 def scatter(features: Floats, groups: Classes, weights: Floats) -> tuple[Floats, Floats]:
     """The mean of each group that occurs, and the weighted covariance within groups."""
@@ -15,8 +18,12 @@ def scatter(features: Floats, groups: Classes, weights: Floats) -> tuple[Floats,
     shares = (weights / weights.sum()).astype(features.dtype)
     members = (groups == np.arange(len(present))[:, None]) * shares
     means = members @ features / members.sum(axis=1, keepdims=True)
-    within = (features - means[groups]) * np.sqrt(shares)[:, None]
-    return means, (within.T @ within).astype(np.float64)
+    covariance = np.zeros((features.shape[1],) * 2)
+    for start in range(0, len(features), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        within = (features[rows] - means[groups[rows]]) * np.sqrt(shares[rows])[:, None]
+        covariance += within.T @ within
+    return means, covariance
 
 
 def shrunk(covariance: Floats, shrinkage: float, variances: Floats | None = None) -> Floats:

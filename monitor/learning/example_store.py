@@ -1,9 +1,11 @@
 """Holding a data set of any size in bounded memory."""
 
+import mmap
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.contract import Frame, Kind
 from monitor.learning.model import Example
@@ -28,7 +30,7 @@ class _PackedExample(Example[Window]):
     def data(self, window: Window) -> None:
         step = np.abs(window.samples).max() / np.float32(2**15 - 1)
         counts = np.rint(window.samples / step).astype(np.int16)
-        object.__setattr__(self, "packed", (replace(window, samples=counts), step))
+        object.__setattr__(self, "packed", (_off_heap(window, counts), step))
 
 
 @dataclass(slots=True)
@@ -56,7 +58,7 @@ class ExampleStore:
     def add(self, example: Example[Any]) -> None:
         group = self._groups.setdefault((example.label, example.condition), _Group())
         if group.offered % group.stride == 0:
-            group.examples.append(_packed(example) if self._packing else example)
+            group.examples.append(self._stored(example))
             self._free -= _size(group.examples[-1])
         group.offered += 1
         if self._free < 0 and not self._packing and isinstance(example.data, Window):
@@ -66,6 +68,13 @@ class ExampleStore:
             self._free += sum(map(_size, largest.examples[1::2]))
             del largest.examples[1::2]
             largest.stride *= 2
+
+    def _stored(self, example: Example[Any]) -> Example[Any]:
+        if isinstance(data := example.data, Frame):
+            return example
+        if self._packing:
+            return _packed(example)
+        return replace(example, data=_off_heap(data, data.samples))
 
     def _pack(self) -> None:
         self._packing = True
@@ -77,6 +86,13 @@ class ExampleStore:
 
 def _packed(it: Example[Window]) -> Example[Window]:
     return _PackedExample(it.data, it.label, it.condition, it.recording, it.offset_s, it.file)
+
+
+def _off_heap(window: Window, samples: NDArray[Any]) -> Window:
+    """With these samples in pages of their own. Holes in the heap would add a third to a store."""
+    kept = np.frombuffer(mmap.mmap(-1, samples.nbytes, mmap.MAP_PRIVATE), samples.dtype)
+    kept[:] = samples
+    return replace(window, samples=kept)
 
 
 def _size(example: Example[Any]) -> int:

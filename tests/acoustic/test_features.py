@@ -101,6 +101,16 @@ def test_copies_are_whole_windows_and_leave_the_original_alone():
     assert (samples == hiss()).all()
 
 
+def test_rows_without_weight_take_no_part_in_the_vote():
+    rng = np.random.default_rng(0)
+    features, truth, used = rng.normal(size=(2500, 14)), np.arange(2500) % 3, rng.random(2500) < 0.3
+    votes = [
+        fit_vote(features[rows], truth[rows], 1.0 * used[rows], [2] * 7, ALL_LAYERS)
+        for rows in (used, slice(None))
+    ]
+    assert np.allclose(*(vote.scores(features) for vote in votes))
+
+
 def test_the_vote_agrees_with_scikit_learn_and_its_layers_add_up():
     rng = np.random.default_rng(0)
     truth = np.arange(900) % 3

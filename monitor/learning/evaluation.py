@@ -83,10 +83,13 @@ class Evaluation:
     model: Model[Any]
     """The last fold's, as a sample."""
     verdicts: Verdicts
+    conditions: Sequence[str]
+    """Of each tested example."""
 
     def summary(self) -> dict[str, Any]:
         """Every measure as a JSON value."""
         verdicts, labels = self.verdicts, self.model.labels
+        missed = verdicts.share(HEALTHY.__ne__, lambda p: p.label == HEALTHY)
         return {
             "kind": self.model.kind,
             "preset": self.model.preset,
@@ -95,7 +98,7 @@ class Evaluation:
             "count": len(verdicts.truth),
             "balanced_accuracy": verdicts.balanced_accuracy,
             "false_alarm_rate": verdicts.share(HEALTHY.__eq__, lambda p: p.label != HEALTHY),
-            "missed_fault_rate": verdicts.share(HEALTHY.__ne__, lambda p: p.label == HEALTHY),
+            "missed_fault_rate": missed if HEALTHY in labels else None,
             "familiar_share": verdicts.familiar_share,
             "mean_confidence": verdicts.mean_confidence,
             "labels": list(labels),
@@ -135,17 +138,18 @@ def assess(
     else:
         folds = (splits.by_recording if split == "recording" else splits.by_condition)(examples)
     total = sum(len(fold.test) for fold in folds)
-    truth, predictions = [], []
+    truth, conditions, predictions = [], [], []
     for fold in folds:
         model = fit([examples[index] for index in fold.train])
         tests = [examples[index] for index in fold.test]
         truth += [example.label for example in tests]
+        conditions += [example.condition for example in tests]
         for file, group in groupby(tests, attrgetter("file")):
             for _, prediction in predict_from(file, model, (example.data for example in group)):
                 predictions.append(prediction)
                 if progress:
                     progress("Testing", len(predictions), total)
-    return Evaluation(split, len(folds), model, Verdicts(truth, predictions))
+    return Evaluation(split, len(folds), model, Verdicts(truth, predictions), conditions)
 
 
 def predict_from(

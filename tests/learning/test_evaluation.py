@@ -10,10 +10,16 @@ from monitor.records import Prediction
 LABELS = ["ball", "healthy", "outer_race"]
 
 
-def summary(truth, said):
-    model = SimpleNamespace(labels=LABELS, kind="thermal", preset="default")
+def summary(truth, said, labels=LABELS):
+    model = SimpleNamespace(labels=labels, kind="thermal", preset="default")
     predictions = [Prediction(str(label), 0.5, True, {}) for label in said]
-    return Evaluation("time", 1, model, Verdicts(list(map(str, truth)), predictions)).summary()
+    verdicts = Verdicts(list(map(str, truth)), predictions)
+    return Evaluation("time", 1, model, verdicts, [""] * len(truth)).summary()
+
+
+def test_a_model_without_a_healthy_class_has_no_missed_fault_rate():
+    faults = ["ball", "outer_race"]
+    assert summary(faults, faults, faults)["missed_fault_rate"] is None
 
 
 def test_measures_agree_with_scikit_learn():

@@ -31,6 +31,9 @@ COMMANDS = {
     "unmute": "operate",
     "baseline": "operate",
     "log": "operate",
+    "export": "export",
+    "backup": "backup",
+    "restore": "backup",
 }
 
 

@@ -18,6 +18,7 @@ from monitor.detectors.registry import readings
 from monitor.errors import InputError
 from monitor.outputs import payloads
 from monitor.outputs.contract import Output
+from monitor.outputs.evidence.output import EvidenceOutput
 from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -82,8 +83,10 @@ class Commands:
         if request.command == "status":
             return self._status()
         if request.command == "flush":
-            await self._store.settled()
-            return {"problem": await self._dispatcher.history.flush()}
+            evidence = (it for it in self._dispatcher.outputs if isinstance(it, EvidenceOutput))
+            await asyncio.gather(self._store.settled(), *(it.settled() for it in evidence))
+            problem = await self._dispatcher.history.flush()
+            return {"problem": problem or self._store.write_problem}
         if request.command == "broker":
             return self._broker(request.settings)
         assets = self._overview().assets

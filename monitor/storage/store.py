@@ -49,6 +49,11 @@ class Store:
         # An early write shows a bad disk before an alert depends on it.
         self.put("run", "id", uuid.uuid4().hex.encode())
 
+    @property
+    def write_problem(self) -> str | None:
+        """Why the file lacks the newest changes, if it is known to."""
+        return self._problems.by_part.get("storage") if self._unwritten else None
+
     def kinds(self) -> list[str]:
         return list(self._kinds)
 

@@ -32,14 +32,13 @@ class Sheet:
     def __init__(self, users_words: str, most_height: int) -> None:
         self.picture: Picture = np.full((most_height, WIDTH, 3), 255, np.uint8)
         self.y = MARGIN
-        self._own_font = cv2.FontFace("sans")
-        self._wide_font = cv2.FontFace(_font_for(users_words))
+        self._font = cv2.FontFace(_font_for(users_words))
 
     def finished(self) -> Picture:
         return self.picture[: self.y + MARGIN]
 
     def width_of(self, words: str, size: int = TEXT_PX, *, bold: bool = False) -> int:
-        return cv2.getTextSize((0, 0), words, (0, 0), *self._style(words, size, bold))[2]
+        return cv2.getTextSize((0, 0), words, (0, 0), *self._style(size, bold))[2]
 
     def text(
         self,
@@ -55,7 +54,7 @@ class Sheet:
         """Write one line and return where it ends. `align` is 0 for left, 0.5 centred, 1 right."""
         width = self.width_of(words, size, bold=bold)
         left = round(min(max(x - align * width, 0), max(WIDTH - width, 0)))
-        cv2.putText(self.picture, words, (left, round(y)), colour, *self._style(words, size, bold))
+        cv2.putText(self.picture, words, (left, round(y)), colour, *self._style(size, bold))
         return left + width
 
     def paragraph(
@@ -85,9 +84,8 @@ class Sheet:
         room = WIDTH - 2 * MARGIN
         return bisect(ends, room, key=lambda end: self.width_of(words[:end], size, bold=bold))
 
-    def _style(self, words: str, size: int, bold: bool) -> tuple[cv2.FontFace, int, int]:
-        font = self._wide_font if max(words, default="") >= _PAST_LATIN else self._own_font
-        return font, size, 600 if bold else 400
+    def _style(self, size: int, bold: bool) -> tuple[cv2.FontFace, int, int]:
+        return self._font, size, 600 if bold else 400
 
 
 def _font_for(words: str) -> str:

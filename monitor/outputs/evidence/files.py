@@ -65,6 +65,7 @@ class Scene:
         if self.sound:
             samples = join(self.sound)
             contents["listen"] = listening_copy(samples, gain := listening_gain(samples))
+            scales["source_rate_hz"] = self.sound[-1].source_rate_hz
             if self.alert:
                 contents["audio"] = _float_wav(samples)
             else:

@@ -45,7 +45,7 @@ def draw_frames(
     if span_c:
         _draw_scale(sheet, *span_c)
     shows = {
-        "Green: the bearing's region.": thermal and thermal.roi,
+        "Green: the bearing.": thermal and thermal.roi,
         "Blue: the reference.": thermal and thermal.reference_roi,
         "Ring: the hot spot.": frames[-1][1].pixels.ndim == 2,
         "The camera gives no degrees, and each frame has its own scale.": not span_c,

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from monitor.alarms.records import Alert
+from monitor.clock import within
 from monitor.config.load import Config
 from monitor.contract import Kind
 from monitor.detectors.contract import Diagnosis
@@ -27,6 +28,7 @@ MAX_WAITING = 128
 PROBLEM_S = 86_400.0
 RETRY_S = 3600.0
 CLOSE_S = 1.0
+SETTLE_S = 10.0
 LOOK_S = 0.5
 CLIPS_AT_ONCE = 4
 """So few that clips never crowd out an alert."""
@@ -58,6 +60,10 @@ class EvidenceOutput(Output):
         for name in list(self._sequels):
             self._lengthen(name)
         await self._writer.close(CLOSE_S)
+
+    async def settled(self) -> None:
+        """Wait until all so far is written, or the disk has stalled."""
+        await within(self._writer.idle, SETTLE_S)
 
     def attachments(self, alert_id: str, asset: str, alert: Alert) -> dict[str, str]:
         if not self.config.evidence.enabled or alert.kind not in ALERTS:

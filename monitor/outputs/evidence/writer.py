@@ -24,13 +24,15 @@ class Writer:
     """Call it on the event loop, where `know` gets the folder's entries after each job."""
 
     def __init__(self, folder: Path, know: Callable[[Entries], None]) -> None:
-        self.unfinished = 0
+        self.unfinished, self.idle = 0, asyncio.Event()
+        self.idle.set()
         self._path, self._folder, self._know = folder, EvidenceFolder(folder), know
         self._jobs: queue.SimpleQueue[tuple[Job, Done | None] | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
     def submit(self, job: Job, done: Done | None = None) -> None:
         self.unfinished += 1
+        self.idle.clear()
         self._jobs.put((job, done))
         if self._thread is None:
             # A daemon thread, since a hung disk must not keep the process from ending.
@@ -63,6 +65,8 @@ class Writer:
 
     def _finish(self, done: Done | None, cause: str | None, entries: Entries | None) -> None:
         self.unfinished -= 1
+        if not self.unfinished:
+            self.idle.set()
         if entries is not None:
             self._know(entries)
         if done:

@@ -81,7 +81,7 @@ def test_a_backup_taken_in_an_alarm_carries_on_in_an_empty_folder(tmp_path):
         return {key: pump[key] for key in ("state", "since_wall_s", "faults", "acknowledged_by")}
 
     with Broker(tmp_path) as broker, Webhook() as phone:
-        broker.stop()
+        broker.kill()
         tables = f'[notify.phone]\nurl = "{phone.url}"\n' + simulated("pump", fault_after_s=9)
         with Daemon(box, tables, broker=broker) as daemon:
             wait_for(lambda: daemon.values("asset_state", state="alarm") == [1], 90, "the alarm")

@@ -28,8 +28,8 @@ KINDS = {"H": "healthy", "q": "daily", "w": "daily", "f": "daily", "A": "machine
 def live(folder, story, *, files=None, scales=None, **conditions):
     """Store a life of words such as `3q`: the day, and then what happened.
 
-    H is the healthy clip, and q, w and f are daily ones: quiet, at stage 1 and in a finding. A is an
-    alarm and e its end. `inspected:LABEL` and `replaced:LABEL` are work.
+    H is the healthy clip, and q, w and f are daily ones: quiet, at stage 1 and in a finding. A is
+    an alarm and e its end. `inspected:LABEL` and `replaced:LABEL` are work.
     """
     writer = EvidenceFolder(folder)
     for number, word in enumerate(story.split()):

@@ -9,6 +9,7 @@ import pytest
 import soundfile
 
 from monitor.capture.frame_files import read_frames
+from monitor.outputs.evidence.entries import kept
 from rigs.broker import Broker, Subscriber
 from rigs.daemon import Daemon
 from rigs.processes import cli, wait_for
@@ -66,16 +67,18 @@ def test_an_alarm_keeps_its_mute_its_queued_alerts_and_its_evidence(tmp_path):
         assert (pump["acknowledged_by"], pump["last_command"]["who"]) == ("ann", "ann")
 
         site = f"http://127.0.0.1:{daemon.page_port}"
-        shown = json.load(urllib.request.urlopen(f"{site}/api/detail?asset=pump"))["alerts"]
+        shown = json.load(urllib.request.urlopen(f"{site}/api/timeline?asset=pump"))["events"]
+        shown = [it for it in shown if it["look"] != "action"]
         assert [it["id"] for it in shown] == [it["id"] for it in reversed(queued)]
         folder = next((STORED / "state" / "evidence").glob("*_02d4f80e-*"))
-        for key in ("audio", "spectrum", "frame"):
-            url = shown[0]["evidence"][key]
+        files = shown[0]["evidence"]
+        for url in (files["sound"], *files["pictures"].values(), *files["downloads"].values()):
             served = urllib.request.urlopen(f"{site}/{url}").read()
             assert served == (folder / Path(url).name).read_bytes()
         assert soundfile.info(folder / "audio.wav").duration == 6
         assert next(read_frames(folder / "raw.tiff")).kelvin_per_count == 0.04
         assert not daemon.values("problem", part="storage")[0]
+        assert [it.episode for it in kept(daemon.state_dir / "evidence", "pump")][:2] == [1, 1]
 
 
 def test_baselines_go_on_where_they_were_and_healthy_running_ends_the_alarm(tmp_path):

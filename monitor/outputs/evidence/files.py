@@ -17,8 +17,6 @@ from monitor.outputs.evidence.sound import listening_copy, listening_gain
 from monitor.outputs.recent import Piece, join
 from monitor.records import RATE_HZ
 
-VIEWABLE = {key: name for name, key in FILES.items() if key != "raw_frame"}
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scene:

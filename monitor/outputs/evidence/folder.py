@@ -10,7 +10,6 @@ from typing import Any
 
 from monitor.config.load import Config
 from monitor.files import write_atomically
-from monitor.outputs.evidence import entries
 from monitor.outputs.evidence.entries import (
     BLOCK_BYTES,
     RECORD,
@@ -22,7 +21,6 @@ from monitor.outputs.evidence.entries import (
 from monitor.outputs.evidence.retention import NoRoom, by_asset, last_episode, surplus
 from monitor.outputs.payloads import timestamp
 
-FOLDER_PATTERN = entries.FOLDER_PATTERN
 FORMAT = 2
 RESERVE_BYTES = 64_000_000
 """Sound and pictures leave this much of the disk to the alarm state and the outbox."""

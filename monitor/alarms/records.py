@@ -108,9 +108,5 @@ class SpectrumView:
     lines: tuple[FaultLine, ...]
 
     @property
-    def lines_hz(self) -> dict[str, float]:
-        return {it.fault: it.hz for it in sorted(self.lines, key=lambda it: it.found)}
-
-    @property
     def envelope_hz(self) -> Samples:
         return np.arange(len(self.envelope_db), dtype=np.float32)

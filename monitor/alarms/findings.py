@@ -99,7 +99,7 @@ class Findings:
 
     def count(self, diagnosis: Diagnosis, symptom: Symptom) -> None:
         """Take one symptom, which may end findings of its cause or make one due."""
-        if symptom.step_s == 0:
+        if symptom.step_s == 0 or not (symptom.present or self._all):
             return
         if symptom.step_s:
             diagnosis = replace(diagnosis, duration_s=symptom.step_s)
@@ -114,8 +114,8 @@ class Findings:
 
     def raise_due(self, time_s: float) -> list[Key]:
         """Raise what is due, unless a short wait may turn a warning and an alarm into one alert."""
-        waiting = {key: it for key, it in self._all.items() if not it.raised}
         before_s, self._time_s = time_s if self._time_s is None else self._time_s, time_s
+        waiting = {key: it for key, it in self._all.items() if not it.raised}
         if not (due := {key: it for key, it in waiting.items() if it.progress >= 1}):
             return []
         for finding in due.values():

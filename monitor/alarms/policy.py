@@ -76,7 +76,7 @@ class Policy:
 
     def report(self, sensor: Sensor, health: Health, reason: str, at: Moment) -> None:
         if sensor in self._watches:
-            self._watches[sensor].report(health, redact(reason), at.time_s)
+            self._watches[sensor].report(health, reason and redact(reason), at.time_s)
 
     def has_failed(self, sensor: Sensor) -> bool:
         """Whether that is the last that people heard of it."""

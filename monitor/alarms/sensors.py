@@ -38,7 +38,8 @@ class SensorWatch:
         if health != "failed" and self.gives_diagnoses and not self._proved:
             health, reason = "failed", "no fresh data has shown yet that it works again"
         was_working = self.reported is not None and self.reported.health != "failed"
-        self.reported = SensorStatus(health=health, reason=reason)
+        if not self.reported or (self.reported.health, self.reported.reason) != (health, reason):
+            self.reported = SensorStatus(health=health, reason=reason)
         if health != "failed":
             self.working = health
             if not was_working:

@@ -28,9 +28,9 @@ class CameraView:
     def follow(self, frame: Frame, step_s: float) -> None:
         """Take a frame of the machine in steady running."""
         scale = frame.kelvin_per_count / _CLEAR_K if frame.kelvin_per_count else 1 / _CLEAR_GREY
-        grids = np.array([_grid(crop(frame.pixels, it)) for it in (None, self._roi)]) * np.float32(
-            scale
-        )
+        whole = _grid(frame.pixels)
+        region = _grid(crop(frame.pixels, self._roi)) if self._roi else whole
+        grids = np.array([whole, region]) * np.float32(scale)
         known = grids if self._known is None else self._known
         # More heat in the region may reshape its picture, and is never a reason to look away.
         hotter = frame.kelvin_per_count and grids[1].max() > known[1].max() + 1

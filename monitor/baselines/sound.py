@@ -23,13 +23,14 @@ from monitor.dsp.bands import BANDS, BROAD_CENTRES_HZ, CENTRES_HZ, broad_levels
 from monitor.learning.model import Arrays
 
 _TOLERANCE_DB = 0.35
+_KEPT_SPEEDS = 4
 _LEVELS, _TONES, _LOG_RPM = np.s_[:-2], -2, -1
 """A row's columns. Rows are stored as 16-bit floats, which hold only a speed's logarithm."""
 
 
 def sound_row(levels_db: Samples, rpm: float | None, *, tones: bool = False) -> Rows:
     log_rpm = math.log(rpm / 1000) if rpm else math.nan
-    return np.append(levels_db, np.array([tones, log_rpm], np.float32))
+    return np.concatenate((levels_db, (tones, log_rpm)), dtype=np.float32)
 
 
 class SoundBaseline(Baseline):
@@ -40,14 +41,21 @@ class SoundBaseline(Baseline):
         super().__init__(config, step_s=step_s, tolerance=_TOLERANCE_DB)
         self.top_hz = math.inf
         """The highest frequency that the source gives."""
+        self._expected_for: list[SpeedLevels] | None = None
+        self._expected_db: dict[float | None, Samples] = {}
         self._speed_scale = config.speed.scale if config.speed else 1.0
 
     def clear(self) -> None:
         super().clear()
         self.levels: list[SpeedLevels] = []
+        """It is replaced, and never changed in place."""
 
     def expected_db(self, rpm: float | None) -> Samples:
-        return expected_db(self.levels, rpm, self.thresholds)
+        if self._expected_for is not self.levels or len(self._expected_db) > _KEPT_SPEEDS:
+            self._expected_for, self._expected_db = self.levels, {}
+        if rpm not in self._expected_db:
+            self._expected_db[rpm] = expected_db(self.levels, rpm, self.thresholds)
+        return self._expected_db[rpm]
 
     def at_speed(self, rpm: float | None) -> SpeedLevels | None:
         """What was learned at about this speed or, without one, at unknown speeds."""

@@ -7,7 +7,7 @@ I/O and reads no clock. Each of an asset's sensors has an instance of its own, u
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from monitor.baselines.baseline import Baseline, Marks
 from monitor.config.assets import Asset
@@ -73,8 +73,7 @@ class Diagnosis:
         return self.running and not self.settling
 
 
-@dataclass(frozen=True, slots=True)
-class Symptom:
+class Symptom(NamedTuple):
     """One diagnosis's word on one cause of findings. A cause that cannot be judged gets none."""
 
     cause: str

@@ -186,7 +186,8 @@ class Stretch:
 
         def sharpness(part: Samples, sweeps: NDArray[np.float64]) -> Samples:
             spectra = fft.rfft(_unswept(part[None], sweeps)[0], fft.next_fast_len(2 * len(part)))
-            return (np.abs(spectra[:, round(2 * above * len(part)) :]) ** 4).sum(axis=1)
+            power = np.square(np.abs(spectra[:, round(2 * above * len(part)) :]))
+            return np.vecdot(power, power)
 
         sweeps = np.linspace(-_MOST_SWEEP, _MOST_SWEEP, 13)
         rough = sweeps[sharpness(row[length // 3 : -length // 3], sweeps / 3).argmax()]

@@ -53,6 +53,7 @@ STEPS = [
     *(("speed", it) for it in (1770, 1770, 900, 0, "failed")),
     *(("config", it) for it in ("reload", "rename", "restart", "restart")),
     *(("command", it) for it in ("ack", "mute", "unmute", "accept_baseline", "reset_baseline")),
+    *(("work", it) for it in ("greased", "replaced")),
 ]
 
 
@@ -106,6 +107,8 @@ class Box:
             self.name += "x" * (value == "rename")
             self.keys = KEYS | {"location": f"Hall {self.seconds}"}
             self.configure()
+        elif what == "work":
+            self.analysis.apply(self.name, lambda it: it.log_work(value, self.at), self.at)
         else:
             arguments = {"ack": ["ann"], "mute": [6]}.get(value, [])
             try:
@@ -149,7 +152,7 @@ def play(steps):
     box, verdicts, usual = Box(learned()), [], {"acoustic": {"healthy"}, "thermal": {"healthy"}}
     active, fine_s = set(), dict.fromkeys(usual, 0)
     for what, value, seconds in steps:
-        if box.do(what, value) and str(value).endswith("_baseline"):
+        if box.do(what, value) and value in ("accept_baseline", "reset_baseline", "replaced"):
             # Whatever follows may now be learned or accepted as healthy.
             usual = {"acoustic": {*SOUNDS} - {"dead"}, "thermal": {"healthy", "warm", "blocked"}}
             active = set()

@@ -11,6 +11,8 @@ from monitor.cli import learning_options as options
 from monitor.cli.options import ChannelOption, JsonOption, RateOption
 from monitor.learning.dataset import HOP_S, FileOptions
 from monitor.learning.evaluation import MEANING, Evaluation, SplitName, assess, figure
+from monitor.outputs.reports.page import check_writable, save
+from monitor.outputs.reports.trust import measures, trust
 
 
 def evaluate(
@@ -32,6 +34,8 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Train on part of the recordings, and score the rest."""
+    if report is not None:
+        check_writable(report)
     file_options = FileOptions(
         HOP_S, channel, period_s, kelvin_per_count, sample_rate, temperature_unit
     )
@@ -42,14 +46,13 @@ def evaluate(
     print(json.dumps(evaluation.summary(), allow_nan=False) if as_json else _text(evaluation))
     if report is not None:
         from monitor.outputs.reports.evaluation import render
-        from monitor.outputs.reports.page import save
 
         save(report, render(evaluation, examples, folder.resolve().name))
 
 
 def _text(evaluation: Evaluation) -> str:
     labels, verdicts = evaluation.model.labels, evaluation.verdicts
-    lines = [f"{name:18} {value:>8}  {note}" for name, value, note in evaluation.headline()]
+    lines = [f"{name:18} {value:>8}  {note}" for name, value, note in measures(evaluation)]
     lines += ["", "Confusion matrix: a row for each true class, a column for what the model said."]
     width = max(map(len, labels))
     columns = "".join(f"{number:6}" for number in range(1, len(labels) + 1))
@@ -58,4 +61,8 @@ def _text(evaluation: Evaluation) -> str:
         counts = "".join(f"{count or '.':>6}" for count in row)
         lines.append(f"{number:3} {label:{width}}{figure(verdicts.recall(label)):>9}{counts}")
     meaning = f"Split by {evaluation.split}. {MEANING[evaluation.split]}"
-    return "\n".join([*lines, "", textwrap.fill(meaning, 80)])
+    judged = trust(evaluation)
+    lines += ["", textwrap.fill(meaning, 80), "", f"{judged.verdict}."]
+    for point in judged.reasons + judged.advice:
+        lines.append(textwrap.fill(point, 80, initial_indent="- ", subsequent_indent="  "))
+    return "\n".join(lines)

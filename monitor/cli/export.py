@@ -17,7 +17,7 @@ def export(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Turn an asset's clips, and what its repairs found, into a data set for `train`."""
-    from monitor.cli.record import _train_command
+    from monitor.cli.record import train_command
     from monitor.config.load import load_config
     from monitor.config.problems import suggest
     from monitor.daemon.client import flush
@@ -55,7 +55,7 @@ def export(
         for (label, why), count in Counter((it.clip.label, it.clip.why) for it in own).items():
             print(f"{kind}, {label or 'left out'}: {count} file(s). {why}")
         if len({it.clip.label for it in own if it.file}) > 1:
-            print(f"  Next: {_train_command(kind, asset, loaded.assets[asset], out)}")
+            print(f"  Next: {train_command(kind, asset, loaded.assets[asset], out)}")
         elif own:
             print(f"  Too few labels yet for the {kind} model, which needs two.")
     print(f"{out / TABLE} says how each file got its label.")

@@ -27,10 +27,17 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(tmp_path, kind, write)
     folder = write(tmp_path / "set")
     (folder / "inner_race").rename(folder / LABEL)
     printed = succeed("evaluate", kind, folder, "--report", tmp_path / "report.html").stdout
-    for expected in ("Balanced accuracy", "False-alarm rate", "Recall", "cannot show", LABEL):
+    for expected in (
+        "Balanced accuracy",
+        "False-alarm rate",
+        "Recall",
+        "cannot show",
+        "Not proven",
+        LABEL,
+    ):
         assert expected in printed
     page = Page((tmp_path / "report.html").read_text())
-    assert page.text.count(LABEL) == 3
+    assert page.text.count(LABEL) == 2
     assert not any(tag == "script" or {"onclick", "href"} & set(attrs) for tag, attrs in page.tags)
     sources = [attrs["src"] for _, attrs in page.tags if "src" in attrs]
     assert [source[:14] for source in sources] == ["data:image/png"] * 4

@@ -125,6 +125,7 @@ class MqttOutput(Output):
             self._home_assistant.receive(topic, payload)
 
     def _greet(self) -> None:
+        """This also ends problems that have run out."""
         self._link.offer(self._greetings, self._namesake.greeting, optional=True)
         self._report()
 

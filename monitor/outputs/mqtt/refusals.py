@@ -113,7 +113,11 @@ class Refusals:
 
     @property
     def problem(self) -> str | None:
-        needed = [subject for subject, it in self._refused.items() if not it.optional]
+        """What has long been due, and was not tried again, is no longer wanted."""
+        since_s = time.monotonic() - LONGEST_RETRY_S
+        needed = [
+            key for key, it in self._refused.items() if not it.optional and it.until_s > since_s
+        ]
         if not needed:
             return None
         subject = min(needed, key=lambda it: not it.endswith("/alert"))

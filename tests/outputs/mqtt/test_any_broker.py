@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from monitor.outputs.mqtt import connection, refusals
+from monitor.outputs.mqtt.namesake import Namesake
 from rigs.broker import Broker, Subscriber
 from rigs.mqtt_output import Box, listeners
 from rigs.processes import wait_for
@@ -209,3 +210,22 @@ def test_two_boxes_that_evict_each_other_both_say_so(tmp_path):
     ):
         said = "same node name, or the client ID line1?"
         wait_for(lambda: said in first.problem and said in second.problem)
+
+
+def test_a_namesake_that_falls_silent_and_a_refusal_that_is_not_retried_run_out(
+    tmp_path, monkeypatch
+):
+    own = Namesake("line1")
+    assert not own.hear(own.greeting.encode(), 0)
+    assert own.hear(Namesake("line1").greeting.encode(), 0)
+    assert (bool(own.problem(100)), own.problem(200)) == (True, None)
+
+    monkeypatch.setattr(refusals, "RETRY_S", 0)
+    with (
+        ScriptedBroker(denies=lambda topic: topic.endswith("acoustic")) as broker,
+        Box(tmp_path, broker.port, PLANT) as box,
+    ):
+        wait_for(lambda: "pump/acoustic" in box.problem or box.diagnose("pump"))
+        monkeypatch.setattr(refusals, "LONGEST_RETRY_S", 0)
+        box.alert("fan", 0)
+        wait_for(lambda: delivered(box) and not box.problem)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import Counter
 from collections.abc import Awaitable
 from pathlib import Path
@@ -30,6 +31,7 @@ class PageOutput(HttpListener):
         super().__init__(name, settings, config, host)
         self._address = config.page.host, config.page.port
         self._actions: Counter[str] = Counter()
+        self._started_s = time.time()
 
     @classmethod
     def configured(cls, config: Config) -> dict[str, None]:
@@ -78,7 +80,7 @@ class PageOutput(HttpListener):
         """`revision` changes with each event, and tells the script to fetch the past again."""
         (name, _), overview = asset_in(request, self.host), self.host.overview()
         alerts = sum(count for (asset, _), count in overview.alert_counts.items() if asset == name)
-        revision = f"{id(self)} {alerts + self._actions[name]}"
+        revision = f"{self._started_s} {alerts + self._actions[name]}"
         return reply(
             views.detail(overview, name, self.host.recent.of(name)) | {"revision": revision}
         )

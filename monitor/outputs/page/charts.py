@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from numbers import Real
 from typing import Any, get_args
 
 from monitor.alarms.messages import clock_time
-from monitor.config.assets import Asset
 from monitor.contract import Kind
 from monitor.detectors.contract import Measurement
 from monitor.detectors.registry import limits, measurements
@@ -28,6 +28,10 @@ SPANS_S = {
 }
 POINTS = 400
 """About two pixels each on a desktop."""
+_LEAST_S = 900
+_DAY = 24 * 60
+_TICK_MINUTES = (5, 15, 60, 120, 360, _DAY, 7 * _DAY, 31 * _DAY)
+_MOST_TICKS = 14
 _SENSES = {"acoustic": "Sound", "thermal": "Heat"}
 _SPEED = Measurement("rpm", "The shaft's speed.", "Speed", "rpm", digits=0)
 
@@ -41,18 +45,22 @@ async def history_view(
     series = await history.series(name, since_s, until_s, POINTS)
     events = await history.events(name, since_s, until_s)
     slots = list(_with_gaps(series))
+    marks = [mark for event in reversed(events) if (mark := _mark(event))]
+    # A history that is shorter than the span fills the chart all the same.
+    starts_s = [it.start_wall_s for it in series[:1]] + [it["time"] for it in marks[:1]]
+    since_s = max(since_s, min([*starts_s, until_s - _LEAST_S]))
     return {
         "span": span,
         "since": since_s,
         "until": until_s,
-        "zone": time.strftime("%Z"),
-        "ticks": list(_ticks(span, since_s, until_s)),
+        "since_text": clock_time(since_s),
+        "ticks": _ticks(since_s, until_s),
         "times": [max(start_s, since_s) for start_s, _, _ in slots],
         "ends": [min(end_s, until_s) for _, end_s, _ in slots],
         "labels": [clock_time(start_s) for start_s, _, _ in slots],
         "looks": [it and _look(it) for _, _, it in slots],
-        "charts": list(_charts([it for _, _, it in slots], entry.config)),
-        "marks": [mark for event in reversed(events) if (mark := _mark(event))],
+        "charts": list(_charts([it for _, _, it in slots], entry)),
+        "marks": marks,
     }
 
 
@@ -78,12 +86,14 @@ def _look(interval: Interval) -> str:
     return views.look(interval.state, interval.stage, partly_blind=failed)
 
 
-def _charts(slots: Sequence[Interval | None], config: Asset) -> Iterator[Payload]:
+def _charts(slots: Sequence[Interval | None], entry: AssetOverview) -> Iterator[Payload]:
     """One for each number that people are shown. Each sensor's with the most limits is `main`."""
+    config = entry.config
     for sensor in get_args(Kind):
         own = limits(sensor, config) if getattr(config, sensor) else {}
+        now = entry.latest[sensor].values if sensor in entry.latest else {}
         charts = [
-            _chart(sensor, it, curves, own.get(it.name, {}))
+            _chart(sensor, it, curves, own.get(it.name, {}), now.get(it.name))
             for it in measurements(sensor)
             if it.title
             and (curves := _curves([slot and slot.value(sensor, it.name) for slot in slots], it))
@@ -91,10 +101,13 @@ def _charts(slots: Sequence[Interval | None], config: Asset) -> Iterator[Payload
         main = max(charts, key=lambda chart: len(chart["limits"]), default=None)
         yield from (chart | {"main": chart is main} for chart in charts)
     if config.speed and (curves := _curves([slot and slot.rpm for slot in slots], _SPEED)):
-        yield _chart("speed", _SPEED, curves, {})
+        yield _chart("speed", _SPEED, curves, {}, None)
 
 
-def _chart(sensor: str, it: Measurement, curves: list[Payload], own: dict[int, float]) -> Payload:
+def _chart(
+    sensor: str, it: Measurement, curves: list[Payload], own: dict[int, float], now: object
+) -> Payload:
+    """It has the present value too, since the last mean may span a day and hide what is new."""
     return {
         "name": f"{sensor}/{it.name}",
         "title": f"{_SENSES[sensor]}: {it.title}" if sensor in _SENSES else it.title,
@@ -102,6 +115,7 @@ def _chart(sensor: str, it: Measurement, curves: list[Payload], own: dict[int, f
         "unit": it.unit,
         "digits": it.digits,
         "curves": curves,
+        "now": float(now) if isinstance(now, Real) else None,
         "limits": [
             {"value": value, "look": STAGE_WORDS[stage]}
             for stage, value in sorted(own.items(), key=lambda limit: limit[1])
@@ -139,17 +153,21 @@ def _mark(event: Payload) -> Payload | None:
     return {"time": wall_s, "symbol": symbol, "look": look, "title": title, "text": text}
 
 
-def _ticks(span: str, since_s: float, until_s: float) -> Iterator[tuple[float, str]]:
+def _ticks(since_s: float, until_s: float) -> list[tuple[float, str]]:
     """Round local times, since the page is in the plant's time zone and not in the phone's."""
-    minutes = {"hour": 10, "day": 120}.get(span, 24 * 60)
+    minutes = next(it for it in _TICK_MINUTES if it * 60 * _MOST_TICKS >= until_s - since_s)
     at = datetime.fromtimestamp(since_s).replace(hour=0, minute=0, second=0, microsecond=0)
+    ticks = {}
     while (wall_s := at.timestamp()) <= until_s:
-        label = {
-            "week": f"{at:%a} {at.day}",
-            "month": at.weekday() == 0 and f"{at.day} {at:%b}",
-            "quarter": at.day in (1, 15) and f"{at.day} {at:%b}",
-            "year": at.day == 1 and (f"{at:%Y}" if at.month == 1 else f"{at:%b}"),
-        }.get(span, f"{at:%H:%M}")
-        if label and wall_s >= since_s:
-            yield wall_s, label
-        at += timedelta(minutes=minutes)
+        if wall_s >= since_s and (label := _tick_label(at, minutes)):
+            ticks[wall_s] = label  # an hour that summer time skips has the next one's time
+        at += timedelta(minutes=min(minutes, _DAY))
+    return sorted(ticks.items())
+
+
+def _tick_label(at: datetime, minutes: int) -> str | None:
+    if minutes < _DAY:
+        return f"{at:%a %H:%M}" if minutes > 120 else f"{at:%H:%M}"
+    if minutes <= 7 * _DAY:
+        return f"{at.day} {at:%b}" if minutes == _DAY or at.weekday() == 0 else None
+    return None if at.day > 1 else f"{at:%Y}" if at.month == 1 else f"{at:%b}"

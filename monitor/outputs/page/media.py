@@ -1,12 +1,11 @@
 """Pictures and sounds: the present ones, the kept ones beside them, and an alert's evidence."""
 
 import asyncio
-import contextlib
 import json
 import math
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 from urllib.parse import quote
@@ -42,7 +41,7 @@ class Media:
         self._host, self._folder, self._is_kept = host, folder, is_kept
         # However many people look, they take at most one thread from the diagnosis.
         self._turn = asyncio.Lock()
-        self._entries: dict[Path, tuple[int, Entry]] = {}
+        self._entries: dict[str, Entry] = {}
         self._takes: dict[tuple[str | None, ...], dict[str, bytes]] = {}
 
     def routes(self) -> list[web.RouteDef]:
@@ -57,7 +56,7 @@ class Media:
     async def _kept(self, request: web.Request) -> web.Response:
         name, asset = asset_in(request, self._host)
         sensor: Kind = choice(request, "sensor", get_args(Kind))
-        own = await self._in_turn(self._entries_of, name)
+        own = await self._in_turn(self._entries_of, name, self._host.overview().assets)
         healthy = entries.healthy(own, sensor)
         clips = [it for it in reversed(own) if it.sensor == sensor and it.files]
         baseline = asset.status.baselines.get(sensor)
@@ -126,16 +125,21 @@ class Media:
             return None
         return read(entries.read_entry(self._folder / name))
 
-    def _entries_of(self, asset: str) -> list[Entry]:
-        """As `entries.kept`, but of thousands of records it reads only those that have changed."""
-        known, self._entries = self._entries, {}
-        with contextlib.suppress(OSError):  # the evidence output reports a folder's troubles
-            for path in entries.subfolders(self._folder):
-                with contextlib.suppress(FileNotFoundError):  # the quota has just taken it
-                    changed, old = path.stat().st_mtime_ns, known.get(path)
-                    fresh = old if old and old[0] == changed else None
-                    self._entries[path] = fresh or (changed, entries.read_entry(path))
-        own = (entry for _, entry in self._entries.values() if entry.asset == asset)
+    def _entries_of(self, asset: str, assets: Collection[str]) -> list[Entry]:
+        """As `entries.kept`, but of thousands of records it reads only those that may have changed.
+
+        That is one that was still being written, or whose asset has been renamed.
+        """
+        known = {name: it for name, it in self._entries.items() if it.asset in assets}
+        try:
+            names = [path.name for path in self._folder.iterdir()]
+        except OSError:  # nothing is kept yet, or the evidence output reports why
+            names = []
+        self._entries = {
+            name: known.get(name) or entries.read_entry(self._folder / name)
+            for name in filter(re.compile(FOLDER_PATTERN).fullmatch, names)
+        }
+        own = (entry for entry in self._entries.values() if entry.asset == asset)
         return sorted(own, key=lambda entry: entry.sequence)
 
 

@@ -58,7 +58,7 @@ def detail(overview: Overview, name: str, latest: Latest) -> Payload:
     status, sound = entry.status, live_sound(entry, latest)
     current = {
         sensor: diagnosis
-        for sensor, diagnosis in entry.latest.items()
+        for sensor, diagnosis in sorted(entry.latest.items())
         if latest.is_fresh(sensor) and not overview.stuck
     }
     return _summary(overview, name) | {

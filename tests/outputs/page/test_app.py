@@ -336,8 +336,8 @@ def test_every_file_of_an_alert_is_served_under_the_machines_name_and_time(site,
 def test_each_span_has_round_local_ticks_of_one_kind(aged, span, in_berlin):
     history = aged.json(f"history?{PUMP}&span={span}")
     times, labels = zip(*history["ticks"], strict=True)
-    assert 4 <= len(times) <= 13
-    assert all(a < b for a, b in pairwise([history["since"], *times, history["until"]]))
+    assert 4 <= len(times) <= 15
+    assert all(a <= b for a, b in pairwise([history["since"], *times, history["until"]]))
     clocks = [time.strftime("%H:%M", time.localtime(it)) for it in times]
     assert clocks == (list(labels) if span in ("hour", "day") else ["00:00"] * len(times))
 
@@ -349,6 +349,7 @@ def test_a_year_shows_stages_limits_work_and_the_week_that_the_box_was_off(aged)
     assert [name for name in charts if charts[name]["main"]] == [rise["name"], "thermal/hot_spot_c"]
     assert [limit["value"] for limit in charts["thermal/hot_spot_c"]["limits"]] == [80, 95]
     assert charts["acoustic/level_db_spl"]["unit"] == "dB SPL"
+    assert rise["now"] == 14.2
     gap = history["looks"].index(None)
     assert rise["curves"][0]["means"][gap] is None
     assert 5 <= (history["ends"][gap] - history["times"][gap]) / 86_400 <= 7
@@ -364,13 +365,11 @@ def test_the_first_span_suits_the_history_that_there_is(aged, site):
 
 
 def test_a_locked_or_damaged_history_hides_no_verdict(site, monkeypatch):
-    monkeypatch.setattr(app, "HISTORY_PATIENCE_S", 0.1)
+    (path := site.config.monitor.state_dir / "history.db").write_bytes(b"not a database" * 500)
+    assert "history.db" in site.json(f"timeline?{PUMP}")["trouble"]
     site.call(site.history.flush)
-    path = site.config.monitor.state_dir / "history.db"
+    monkeypatch.setattr(app, "HISTORY_PATIENCE_S", 0.1)
     with contextlib.closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert "slow" in site.json(f"history?{PUMP}")["trouble"]
         assert site.json(f"detail?{PUMP}")["state"] == "alarm"
-    monkeypatch.undo()
-    path.write_bytes(b"not a database" * 500)
-    assert "history.db" in site.json(f"timeline?{PUMP}")["trouble"]

@@ -19,10 +19,12 @@ FORM = """<form method="post" action="{}api/action" enctype="text/plain">
 BRIGHTNESS = """(canvas, [x, y]) => canvas.getContext("2d")
     .getImageData(x, y, 1, 1).data.slice(0, 3).reduce((sum, part) => sum + part)"""
 OVERPRINTS = """chart => {
-    const boxes = [...chart.querySelectorAll("text")].map((text) => text.getBoundingClientRect());
-    const cross = (a, b) => a.left < b.right - 1 && b.left < a.right - 1
-        && a.top < b.bottom - 4 && b.top < a.bottom - 4;
-    return boxes.some((a, index) => boxes.slice(0, index).some((b) => cross(a, b)));
+    const labels = [...chart.querySelectorAll("text")].map((text) => {
+        const { x, y, width } = text.getBBox(), { e, f } = text.getCTM();
+        return { x: x + e, y: y + f, width, words: text.textContent };
+    });
+    const cross = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 10;
+    return labels.filter((a) => labels.some((b) => a !== b && cross(a, b))).map((a) => a.words);
 }"""
 
 
@@ -156,7 +158,7 @@ def each_chart_can_be_read_alone(page):
     expect(page.locator("#envelope .found")).to_have_text("outer race 106 Hz, 6205")
     expect(page.locator("#sound .now")).to_contain_text(re.compile("10 kHz.*8 s"))
     expect(page.locator("#sound .scale")).to_have_text(re.compile(".90 dBFS.45 dBFS"))
-    assert not any(page.locator(".chart").evaluate_all(f"charts => charts.map({OVERPRINTS})"))
+    assert page.locator(".chart").evaluate_all(f"all => all.flatMap({OVERPRINTS})") == []
     assert fits(page)
 
 

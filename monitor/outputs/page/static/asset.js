@@ -5,13 +5,16 @@ import { loadHeat } from "./camera.js";
 import { badge, byId, html, offer, paint, prose, sentences } from "./dom.js";
 import { loadHistory } from "./history.js";
 import { growth, remarks } from "./list.js";
+import { part } from "./parts.js";
 import { loadSound } from "./sound.js";
 import { drawEnvelope, drawSpectrum } from "./spectra.js";
 import { loadTimeline } from "./timeline.js";
 
 const SENSES = { acoustic: "Sound", thermal: "Heat" };
 
-const PARTS = Object.entries({ past: loadHistory, events: loadTimeline, sound: loadSound, heat: loadHeat }).map(part);
+const PARTS = Object.entries({ past: loadHistory, events: loadTimeline, sound: loadSound, heat: loadHeat }).map(([id, load]) =>
+  part(byId(id), load),
+);
 
 export function showAsset(detail, opened) {
   for (const panel of document.querySelectorAll("[data-sensor]")) panel.hidden = !(panel.dataset.sensor in detail.baselines);
@@ -19,30 +22,6 @@ export function showAsset(detail, opened) {
   showActions(detail);
   showReadings(detail);
   for (const renew of PARTS) renew(detail, opened);
-}
-
-// Each part loads by itself, so that a slow disk never holds up the verdict. `load` gives a function
-// that draws, which is dropped if another asset was opened meanwhile.
-function part([id, load]) {
-  const panel = byId(id);
-  let running = null;
-  let waiting = null;
-  return async function renew(detail, opened) {
-    if (opened) panel.classList.add("loading");
-    if (panel.hidden) return;
-    waiting = running && !opened ? detail : null;
-    if (waiting) return;
-    const own = (running = load(detail, panel.classList.contains("loading")).catch(console.warn));
-    const draw = await own;
-    if (running !== own) return;
-    running = null;
-    panel.classList.toggle("behind", !draw);
-    if (draw && panel.clientWidth) {
-      panel.classList.remove("loading");
-      draw();
-    }
-    if (waiting && draw) renew(waiting);
-  };
 }
 
 function showVerdict(asset) {

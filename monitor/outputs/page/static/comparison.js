@@ -1,8 +1,9 @@
 // A panel that shows an earlier clip or frame beside the present one, on one scale.
 
-import { getJson, getPicture, refreshNow } from "./api.js";
+import { getJson, getPicture } from "./api.js";
 import { drawPicture } from "./charts.js";
 import { html, offer, paint } from "./dom.js";
+import { reload } from "./parts.js";
 
 const RENEW_MS = 30_000;
 
@@ -12,7 +13,7 @@ export function comparison(panel, sensor, what) {
   let last = {};
   select.addEventListener("change", () => {
     chosen = select.value;
-    refreshNow();
+    reload(panel);
   });
 
   // `live` is null while nothing arrives, and otherwise changes with each new picture.

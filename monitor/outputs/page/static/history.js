@@ -1,8 +1,9 @@
 // Each measurement over an hour to a year, with stages, limits, alerts and work marked on it.
 
-import { getJson, refreshNow } from "./api.js";
+import { getJson } from "./api.js";
 import { axes, pairs } from "./charts.js";
-import { arrange, byId, html, paint, svg, words } from "./dom.js";
+import { reload } from "./parts.js";
+import { LOOKS, arrange, byId, html, paint, svg, words } from "./dom.js";
 
 const RENEW_MS = 15_000;
 const STRIP = 37; // the height above a chart for its marks and its band of states
@@ -41,12 +42,13 @@ function draw() {
   drawAll(byId("other-charts"), byId("more").open ? others : [], history);
 }
 
-function showLegend({ looks, marks, zone }) {
-  const entries = [[...new Set(looks.filter(Boolean))], [...new Set(marks.map((mark) => mark.symbol))], zone];
+function showLegend({ looks, marks, since_text: since }) {
+  const entries = [LOOKS.filter((look) => looks.includes(look)).reverse(), [...new Set(marks.map((mark) => mark.symbol))], since];
   paint(byId("legend"), entries, ([states, symbols]) => [
     states.map((look) => html("small", { class: "key band", "data-look": look }, STAGES[look] ?? look)),
     symbols.map((name) => html("small", {}, svg("svg", { viewBox: "-7 -7 14 14" }, svg("path", { d: SYMBOLS[name] })), name)),
-    html("small", {}, `times in ${zone}`),
+    html("small", { class: "key dot" }, "now"),
+    html("small", {}, `from ${since}`),
   ]);
 }
 
@@ -59,7 +61,8 @@ function drawAll(parent, charts, history) {
     figure.dataset.chart = chart.name;
     caption.replaceChildren(chart.title, html("small", {}, [chart.unit, chart.meaning].filter(Boolean).join(" · ")), ...keys.filter(Boolean));
     drawing.setAttribute("aria-label", chart.title);
-    const ticks = (count) => history.ticks.filter((_, at) => at % Math.ceil(history.ticks.length / count) === 0);
+    const wide = Math.max(1, (history.ticks[0]?.[1].length ?? 0) / 6);
+    const ticks = (count) => history.ticks.filter((_, at) => at % Math.ceil((history.ticks.length * wide) / count) === 0);
     const up = range(chart);
     const frame = axes(drawing, { across: [history.since, history.until], up, ticks, top: STRIP });
     const middles = history.times.map((time, at) => (time + history.ends[at]) / 2);
@@ -67,13 +70,14 @@ function drawAll(parent, charts, history) {
     drawLimits(frame, chart.limits.filter((limit) => limit.value <= up[1]), chart.unit);
     drawMarks(frame, history.marks);
     chart.curves.forEach(({ means }, at) => frame.add("path", { class: `line ${CURVES[at % 4]}`, d: frame.path(pairs(middles, means)) }));
+    if (Number.isFinite(chart.now)) frame.add("circle", { class: "latest", cx: frame.right, cy: frame.y(chart.now), r: 4 });
     followPointer(drawing, output, frame, middles, chart, history);
   });
 }
 
 // Up to the next limit, and to further ones unless they would flatten the curve.
-function range({ curves, limits, digits }) {
-  const values = curves.flatMap((curve) => curve.means).filter((value) => value !== null);
+function range({ curves, limits, digits, now = null }) {
+  const values = [...curves.flatMap((curve) => curve.means), now].filter((value) => value !== null);
   const marked = limits.map((limit) => limit.value);
   const [low, top] = [Math.min(...values, ...marked), Math.max(...values)];
   const next = marked.find((value) => value > top) ?? top;
@@ -152,7 +156,7 @@ const reading = ({ curves, title, unit, digits }, index) =>
 for (const button of byId("spans").children) {
   button.addEventListener("click", () => {
     span = button.dataset.span;
-    refreshNow();
+    reload(byId("past"));
   });
 }
 byId("more").addEventListener("toggle", draw);

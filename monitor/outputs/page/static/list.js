@@ -1,9 +1,8 @@
 // The header, the daemon's own problems, and the assets in the order in which to visit them.
 
-import { arrange, badge, byId, html, paint, prose, sentences, signed, words } from "./dom.js";
+import { LOOKS, arrange, badge, byId, html, paint, prose, sentences, signed, words } from "./dom.js";
 
 const FILTER_FROM = 9;
-const LOOKS = ["urgent", "alarm", "warning", "unknown", "partly blind", "watch", "ok", "learning", "stopped"];
 const rows = new Map();
 let newest = null;
 

@@ -31,7 +31,7 @@ export function drawEnvelope(chart, { envelope_db: db, lines }) {
   const marks = worthNaming(lines.filter((line) => line.hz <= across[1])).sort((a, b) => b.hz - a.hz);
   const top = 8 + LABEL_ROW * marks.length;
   chart.style.height = `${Math.max(200, top + 130)}px`;
-  const ticks = (count) => roundTicks(across, count).map((tick) => [tick, `${tick} Hz`]);
+  const ticks = (count) => roundTicks(across, count / 1.4).map((tick) => [tick, `${tick} Hz`]);
   const { add, x, path, bottom, right } = axes(chart, { across, up: [0, Math.max(20, steady(db)[1])], ticks, top });
   marks.forEach(({ fault, bearing, hz, found }, row) => {
     const name = [`${words(fault)} ${hz.toFixed(0)} Hz`, bearing].filter(Boolean).join(", ");

@@ -1,7 +1,8 @@
 // An asset's alerts, notices and actions, newest first, with their evidence.
 
-import { getJson, refreshNow } from "./api.js";
+import { getJson } from "./api.js";
 import { arrange, badge, byId, html, prose } from "./dom.js";
+import { reload } from "./parts.js";
 import { player } from "./player.js";
 
 const FIRST = 5;
@@ -63,5 +64,5 @@ function picture(url, name) {
 
 byId("older").addEventListener("click", () => {
   count += Math.max(MORE, count);
-  refreshNow();
+  reload(byId("events"));
 });

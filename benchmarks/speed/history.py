@@ -1,9 +1,11 @@
 """History's size after five years, its writes in a day, and the time that it takes to show."""
 
 import asyncio
+import json
 import os
 import tempfile
 import time
+import urllib.request
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -11,14 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed.commands import _cost
 from benchmarks.speed.load import Row
 from monitor.capture.events import HealthChange, Observation
 from monitor.config.load import load_config
 from monitor.daemon.analysis import Analysis
 from monitor.detectors.contract import Diagnosis
 from monitor.detectors.registry import measurements
-from monitor.outputs.payloads import encode, interval_payload, timestamp
+from monitor.outputs.payloads import timestamp
 from monitor.problems import Problems
 from monitor.records import RATE_HZ, Moment, Window
 from monitor.storage.history import WRITE_S, History
@@ -27,6 +28,8 @@ from monitor.storage.history_sums import Collector
 from monitor.storage.store import Store
 from plugins.simulator.heat import housing_frame
 from plugins.simulator.sound import BearingSound
+from rigs.daemon import Daemon
+from rigs.processes import cli, wait_for
 from rigs.scenes import status
 
 ASSETS = [f"pump{number}" for number in range(64)]
@@ -44,21 +47,24 @@ def rows(_: Path) -> Iterator[Row]:
         _five_years(HistoryFile(state_dir), end_s)
         size = sum(it.stat().st_size for it in state_dir.iterdir())
         yield "Five years of 64 assets with two models each", f"{size / 1e6:.0f} MB", "500 MB"
-        costs = [asyncio.run(_chart_s(state_dir, end_s, cold=it)) for it in (True, False)]
-        measured = "; ".join(f"{it * 1000:.0f} ms" for it in costs)
-        yield "A year's chart as JSON, from the disk and from the cache", measured, "300 ms"
+        page = Path(name) / "report.html"
         for work, *command in [
             ("`history` of 90 days", "history", ASSETS[0]),
             ("`history --csv` of five years", "history", ASSETS[0], "--csv", "--since", "5y"),
-            ("`report` of a week, 64 assets", "report", "--out", "report.html"),
-            ("`report` of a year, 64 assets", "report", "--out", "report.html", "--since", "1y"),
+            ("`report` of a week, 64 assets", "report", "--out", page),
+            ("`report` of a year, 64 assets", "report", "--out", page, "--since", "1y"),
         ]:
-            yield work, _cost(Path(name), *command, "--config", config), ""
+            yield work, _command_cost(*command, "--config", config), ""
         written, lost_s = asyncio.run(_day_of_history(state_dir, end_s))
         state = asyncio.run(_day_of_state(config))
         measured = f"{written / 1e6:.2f} MB of history and {state / 1e6:.2f} MB of state"
         yield "Writes of one asset in a day, by the kernel's count", measured, "2 MB"
         yield "The most history that a power cut loses", f"{lost_s / 60:.0f} min", "15 min"
+        with Daemon(Path(name), _tables(ASSETS[7])) as daemon:
+            wait_for(lambda: daemon.values("sensor_up") == [1, 1])
+            costs = [_chart_s(daemon, cold=it) for it in (True, False)]
+        measured = "; ".join(f"{it * 1000:.0f} ms" for it in costs)
+        yield "A year's chart from the daemon: read from the disk; cached", measured, "300 ms"
 
 
 def _tables(name: str) -> str:
@@ -108,7 +114,12 @@ def _five_years(file: HistoryFile, end_s: int) -> None:
     for asset in ASSETS:
         events = [
             {"id": f"{asset} {kind} {it}", "kind": kind, "asset": asset, "message": "words " * 130}
-            | {"time": timestamp(end_s - 6 * DAY_S * it)}
+            | {
+                "command": "ack",
+                "state": "alarm",
+                "stage": 3,
+                "time": timestamp(end_s - 6 * DAY_S * it),
+            }
             for kind in ("machine", "worsening", "sensor", "notice", "action")
             for it in range(KEPT_EVENTS)
         ]
@@ -123,17 +134,21 @@ def _window_cost_s(state_dir: Path) -> float:
     return (time.process_time() - start_s) / 20_000
 
 
-async def _chart_s(state_dir: Path, end_s: int, *, cold: bool) -> float:
+def _chart_s(daemon: Daemon, *, cold: bool) -> float:
     if cold:
-        with (state_dir / "history.db").open("rb") as file:
+        with (daemon.state_dir / "history.db").open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    history, start_s = History(state_dir, Problems()), time.perf_counter()
-    period = end_s - 365 * DAY_S, end_s
-    series = await history.series(ASSETS[7], *period, 400)
-    events = await history.events(ASSETS[7], *period)
-    assert len(series) > 360
-    "".join(map(encode, [*map(interval_payload, series), *events]))
+    url = f"http://127.0.0.1:{daemon.page_port}/api/history?asset={ASSETS[7]}&span=year"
+    start_s = time.perf_counter()
+    with urllib.request.urlopen(url) as answer:
+        assert "trouble" not in json.load(answer)
     return time.perf_counter() - start_s
+
+
+def _command_cost(*arguments: object) -> str:
+    before_s = sum(os.times()[2:4])
+    cli(*arguments)
+    return f"{sum(os.times()[2:4]) - before_s:.1f} s of CPU"
 
 
 def _written() -> int:

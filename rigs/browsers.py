@@ -6,6 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from rigs.processes import program
 
+BOX = "box.test"
+"""Loopback under a name that browsers trust no more than a box on the plant's network."""
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 900}}
 
@@ -17,9 +19,13 @@ def launched(name):
     with sync_playwright() as playwright:
         if name == "firefox":  # an unpatched one speaks WebDriver BiDi
             path = program("firefox-esr")
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+            settings = {"network.dns.localDomains": BOX, "network.proxy.type": 0}
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=path, firefox_user_prefs=settings
+            )
         else:
-            yield playwright.chromium.launch(executable_path=program("chromium"))
+            flags = [f"--host-resolver-rules=MAP {BOX} 127.0.0.1", "--no-proxy-server"]
+            yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
 
 
 @contextlib.contextmanager

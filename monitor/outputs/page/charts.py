@@ -118,7 +118,8 @@ def _chart(
         "now": float(now) if isinstance(now, Real) else None,
         "limits": [
             {"value": value, "look": STAGE_WORDS[stage]}
-            for stage, value in sorted(own.items(), key=lambda limit: limit[1])
+            for stage, value in sorted(own.items())
+            if all(value < own[higher] for higher in own if higher > stage)
         ],
     }
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from monitor.alarms.records import NO_DATA
-from rigs.browsers import DESKTOP, PHONE, fits, launched, operate, refresh, visit
+from rigs.browsers import BOX, DESKTOP, PHONE, fits, launched, operate, refresh, visit
 from rigs.marked_up import ASSET, NAMES, NOTE
 from rigs.served_page import BLIND, HOT, OUTER_RACE, WORN, ServedPage, verdict
 
@@ -266,13 +266,16 @@ def test_a_new_password_is_asked_for_and_another_site_can_do_nothing(tmp_path, b
     credentials = {"username": "anyone", "password": "sesame ü"}
     with (
         ServedPage(tmp_path, 1, page=PASSWORDS) as site,
-        visit(browser, site.url, PHONE, http_credentials=credentials) as page,
+        visit(
+            browser, url := f"http://{BOX}:{site.port}/", PHONE, http_credentials=credentials
+        ) as page,
     ):
+        assert not page.evaluate("isSecureContext")
         operate(page, "Mute", NAMES[0], "operator")
         expect(page.get_by_role("dialog")).to_be_hidden()
         assert [it["duration_s"] for _, it in site.requests] == [3600]
         foreign = page.context.new_page()
-        foreign.set_content(FORM.format(site.url))
+        foreign.set_content(FORM.format(url))
         foreign.get_by_role("button").click()
         expect(foreign.locator("body")).to_contain_text("Only the page itself")
         foreign.close()

@@ -27,7 +27,8 @@ export function showActions(asset) {
     accept: asset.stage >= 1,
   };
   for (const button of byId("actions").children) {
-    if (!offered[button.dataset.command] && button === document.activeElement) document.querySelector("h1").focus();
+    if (!offered[button.dataset.command] && button === document.activeElement)
+      document.querySelector("h1").focus();
     button.hidden = !offered[button.dataset.command];
   }
 }
@@ -41,7 +42,8 @@ function showFields() {
     found: command === "log" && ["inspected", "replaced"].includes(form.elements.work.value),
     "sign-in": !operator,
   };
-  for (const part of form.querySelectorAll("[data-for]")) part.hidden = part.disabled = !wanted[part.dataset.for];
+  for (const part of form.querySelectorAll("[data-for]"))
+    part.hidden = part.disabled = !wanted[part.dataset.for];
   paint(byId("acting-as"), operator && `as ${operator}`);
 }
 
@@ -60,13 +62,21 @@ async function submit() {
   if (password) keepToken((await post("sign-in", { name: who, password })).token);
   const given = Object.fromEntries(Object.entries(texts).filter(([, text]) => text.trim()));
   const { command, asset } = chosen;
-  await post("action", { command, asset, ...given, force: Boolean(force), duration_s: duration_s && Number(duration_s) });
+  await post("action", {
+    command,
+    asset,
+    ...given,
+    force: Boolean(force),
+    duration_s: duration_s && Number(duration_s),
+  });
   form.reset();
   dialog.close();
 }
 
 function refuse(error) {
-  const text = error.status ? error.message : "The monitor did not answer. Look at the timeline before you try again.";
+  const text = error.status
+    ? error.message
+    : "The monitor did not answer. Look at the timeline before you try again.";
   paint(byId("refusal"), text, prose);
   byId("refusal").hidden = false;
 }

@@ -38,7 +38,9 @@ async function send(url, timeout, options) {
 
 // The reply, or null when the daemon has no such thing.
 export const get = (what, query) =>
-  send(address(what, query), TIMEOUT_MS).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  send(address(what, query), TIMEOUT_MS).catch((error) =>
+    error.status === 404 ? null : Promise.reject(error),
+  );
 
 export const getJson = async (what, query) => (await get(what, query))?.json();
 
@@ -48,7 +50,12 @@ export const post = async (what, body = {}) =>
 // A picture, with what the daemon says of its scale.
 export async function getPicture(what, query) {
   const reply = await get(what, query);
-  return reply && { bitmap: await createImageBitmap(await reply.blob()), ...JSON.parse(reply.headers.get("X-Picture")) };
+  return (
+    reply && {
+      bitmap: await createImageBitmap(await reply.blob()),
+      ...JSON.parse(reply.headers.get("X-Picture")),
+    }
+  );
 }
 
 export const refreshNow = () => dispatchEvent(new Event("refresh"));

@@ -12,12 +12,16 @@ import { loadTimeline } from "./timeline.js";
 
 const SENSES = { acoustic: "Sound", thermal: "Heat" };
 
-const PARTS = Object.entries({ past: loadHistory, events: loadTimeline, sound: loadSound, heat: loadHeat }).map(([id, load]) =>
-  part(byId(id), load),
-);
+const PARTS = Object.entries({
+  past: loadHistory,
+  events: loadTimeline,
+  sound: loadSound,
+  heat: loadHeat,
+}).map(([id, load]) => part(byId(id), load));
 
 export function showAsset(detail, opened) {
-  for (const panel of document.querySelectorAll("[data-sensor]")) panel.hidden = !(panel.dataset.sensor in detail.baselines);
+  for (const panel of document.querySelectorAll("[data-sensor]"))
+    panel.hidden = !(panel.dataset.sensor in detail.baselines);
   showVerdict(detail);
   showActions(detail);
   showReadings(detail);
@@ -38,20 +42,32 @@ function showVerdict(asset) {
     steps.length && html("p", {}, prose(steps.join(" "))),
     asset.link && html("p", {}, instructions(asset.link)),
   ]);
-  const since = asset.since_text && `${asset.stage ? "first found" : `${asset.state} since`} ${asset.since_text}`;
+  const since =
+    asset.since_text && `${asset.stage ? "first found" : `${asset.state} since`} ${asset.since_text}`;
   const facts = [since, growth(asset), ...remarks(asset)].filter(Boolean).join(" · ");
   const notes = Object.values(asset.baselines).flatMap((baseline) => baseline.notes);
   const chips = [
     ...asset.sensor_notes.map(({ brief, trouble }) => [trouble ? "unknown" : "sensor", brief]),
     ...Object.entries(asset.baselines)
       .filter(([, { progress }]) => progress < 1 && asset.state !== "learning")
-      .map(([sensor, { progress }]) => ["learning", `${SENSES[sensor]}: ${Math.floor(100 * progress)}% learned`]),
+      .map(([sensor, { progress }]) => [
+        "learning",
+        `${SENSES[sensor]}: ${Math.floor(100 * progress)}% learned`,
+      ]),
   ];
   paint(byId("condition"), [asset.reason, facts, notes, chips], () => [
-    html("ul", { class: "reason" }, sentences(asset.reason).map((text) => html("li", {}, prose(text)))),
+    html(
+      "ul",
+      { class: "reason" },
+      sentences(asset.reason).map((text) => html("li", {}, prose(text))),
+    ),
     notes.map((note) => html("p", { class: "note" }, "While learning: ", prose(note))),
     html("p", { class: "facts" }, facts),
-    html("p", { class: "chips" }, chips.map((chip) => badge(...chip))),
+    html(
+      "p",
+      { class: "chips" },
+      chips.map((chip) => badge(...chip)),
+    ),
   ]);
 }
 
@@ -67,12 +83,17 @@ function showReadings({ readings, rpm, spectrum, silence }) {
   );
   if (rpm) tiles.push(["Speed", rpm.toFixed(0), "rpm"]);
   paint(byId("readings"), tiles, () =>
-    tiles.map(([name, value, unit]) => html("div", {}, html("dt", {}, name), html("dd", {}, value, html("small", {}, unit)))),
+    tiles.map(([name, value, unit]) =>
+      html("div", {}, html("dt", {}, name), html("dd", {}, value, html("small", {}, unit))),
+    ),
   );
-  if (offer(byId("spectrum"), spectrum, silence)) drawSpectrum(byId("spectrum").querySelector("svg"), spectrum);
+  if (offer(byId("spectrum"), spectrum, silence))
+    drawSpectrum(byId("spectrum").querySelector("svg"), spectrum);
   const enveloped = spectrum?.envelope_db.length;
   byId("no-lines").hidden = !enveloped || spectrum.lines.length > 0;
-  if (offer(byId("envelope"), enveloped, spectrum ? "This needs some seconds of the running machine." : silence)) {
+  if (
+    offer(byId("envelope"), enveloped, spectrum ? "This needs some seconds of the running machine." : silence)
+  ) {
     drawEnvelope(byId("envelope").querySelector("svg"), spectrum);
   }
 }

@@ -29,8 +29,12 @@ function showRegions() {
   byId("outside").hidden = ![roi, reference].filter(Boolean).some(outside);
   drawMarks(panel.now, frame, { choice });
   const shown = choice ?? roi;
-  paint(byId("choice"), choosing() && !choice ? "Drag across the bearing housing." : shown && `roi = [${shown.join(", ")}]`);
-  if (!viewer.matches(":hover")) paint(byId("pixel"), age > OLD_S ? `${age.toFixed(0)} s old` : `${width} × ${height}`);
+  paint(
+    byId("choice"),
+    choosing() && !choice ? "Drag across the bearing housing." : shown && `roi = [${shown.join(", ")}]`,
+  );
+  if (!viewer.matches(":hover"))
+    paint(byId("pixel"), age > OLD_S ? `${age.toFixed(0)} s old` : `${width} × ${height}`);
 }
 
 function drawMarks(figure, { width, height, roi, reference_roi: reference, hot_spot: spot }, more) {
@@ -47,7 +51,12 @@ function drawMarks(figure, { width, height, roi, reference_roi: reference, hot_s
 
 function outline(name, [x, y, width, height], size) {
   const label = { x: x + size / 3, y: y > 1.5 * size ? y - size / 3 : y + 1.2 * size, "font-size": size };
-  return svg("g", { class: name }, svg("rect", { x, y, width, height }), name !== "choice" && svg("text", label, name));
+  return svg(
+    "g",
+    { class: name },
+    svg("rect", { x, y, width, height }),
+    name !== "choice" && svg("text", label, name),
+  );
 }
 
 const choosing = () => byId("heat").classList.contains("choosing");

@@ -15,7 +15,10 @@ export const hertz = (hz) => (hz >= 1000 ? `${hz / 1000} kHz` : `${hz} Hz`);
 export const pairs = (xs, ys) => xs.map((x, index) => [x, ys[index]]);
 
 // `ticks` gives at most so many pairs of a value and its label.
-export function axes(chart, { across, up, ticks, warp = (value) => value, top = 8, left = 38, margin = 4, upLabel = String }) {
+export function axes(
+  chart,
+  { across, up, ticks, warp = (value) => value, top = 8, left = 38, margin = 4, upLabel = String },
+) {
   const { width, height } = chart.getBoundingClientRect();
   const [right, bottom] = [width - margin, height - 20];
   const share = (value) => (warp(value) - warp(across[0])) / (warp(across[1]) - warp(across[0]));

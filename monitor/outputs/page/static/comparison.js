@@ -41,11 +41,15 @@ export function comparison(panel, sensor, what) {
     paint(select, entries, () => entries.map(({ name, label }) => html("option", { value: name }, label)));
     if (select.value !== next.entry?.name) select.value = next.entry?.name;
     paint(then.firstElementChild, next.entry?.label ?? "Healthy");
-    if (offer(then, next.then, next.entry ? "It is no longer kept." : absent) && next.then !== last.then) drawPicture(then, next.then);
+    if (offer(then, next.then, next.entry ? "It is no longer kept." : absent) && next.then !== last.then)
+      drawPicture(then, next.then);
     if (offer(now, next.now, whyNotNow) && next.now !== last.now) drawPicture(now, next.now);
     const span = (next.now ?? next.then)?.span;
     panel.querySelector(".scale").hidden = !span;
-    panel.querySelectorAll(".scale span").forEach((end, index) => paint(end, `${span?.[index]} ${unit}`.replace("-", "−")));
+    panel.querySelector("h2 small").hidden = !(next.then?.span && next.now?.span);
+    panel
+      .querySelectorAll(".scale span")
+      .forEach((end, index) => paint(end, `${span?.[index]} ${unit}`.replace("-", "−")));
     last = next;
   }
 

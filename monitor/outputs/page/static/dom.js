@@ -17,7 +17,17 @@ export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 // The words for a verdict, each with its colour, the gravest first.
-export const LOOKS = ["urgent", "alarm", "warning", "unknown", "partly blind", "watch", "ok", "learning", "stopped"];
+export const LOOKS = [
+  "urgent",
+  "alarm",
+  "warning",
+  "unknown",
+  "partly blind",
+  "watch",
+  "ok",
+  "learning",
+  "stopped",
+];
 
 export const badge = (look, text = look) => html("span", { class: "badge", "data-look": look }, text);
 

@@ -7,7 +7,11 @@ import { LOOKS, arrange, byId, html, paint, svg, words } from "./dom.js";
 
 const RENEW_MS = 15_000;
 const STRIP = 37; // the height above a chart for its marks and its band of states
-const SYMBOLS = { alert: "M-5 -4h10L0 5Z", notice: "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0", work: "M0 -6l6 6l-6 6l-6 -6Z" };
+const SYMBOLS = {
+  alert: "M-5 -4h10L0 5Z",
+  notice: "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0",
+  work: "M0 -6l6 6l-6 6l-6 -6Z",
+};
 const STAGES = { watch: "1 watch", warning: "2 plan", alarm: "3 repair", urgent: "4 urgent" };
 const CURVES = ["first", "second", "third", "baseline"];
 let span = null; // until someone chooses, the daemon picks one that shows the finding
@@ -30,7 +34,8 @@ function draw() {
   const key = [history, byId("past").clientWidth, byId("more").open];
   if (!history || drawn?.every((part, index) => part === key[index])) return;
   drawn = key;
-  for (const button of byId("spans").children) button.setAttribute("aria-pressed", button.dataset.span === (history.span ?? span));
+  for (const button of byId("spans").children)
+    button.setAttribute("aria-pressed", button.dataset.span === (history.span ?? span));
   const any = history.charts?.length > 0;
   [byId("history").hidden, byId("no-history").hidden] = [!any, any];
   paint(byId("no-history"), history.trouble ?? `Nothing was measured in the last ${history.span}.`);
@@ -38,39 +43,74 @@ function draw() {
   showLegend(history);
   const others = history.charts.filter((chart) => !chart.main);
   byId("more").hidden = !others.length;
-  drawAll(byId("main-charts"), history.charts.filter((chart) => chart.main), history);
+  drawAll(
+    byId("main-charts"),
+    history.charts.filter((chart) => chart.main),
+    history,
+  );
   drawAll(byId("other-charts"), byId("more").open ? others : [], history);
 }
 
 function showLegend({ looks, marks, since_text: since }) {
-  const entries = [LOOKS.filter((look) => looks.includes(look)).reverse(), [...new Set(marks.map((mark) => mark.symbol))], since];
+  const entries = [
+    LOOKS.filter((look) => looks.includes(look)).reverse(),
+    [...new Set(marks.map((mark) => mark.symbol))],
+    since,
+  ];
   paint(byId("legend"), entries, ([states, symbols]) => [
     states.map((look) => html("small", { class: "key band", "data-look": look }, STAGES[look] ?? look)),
-    symbols.map((name) => html("small", {}, svg("svg", { viewBox: "-7 -7 14 14" }, svg("path", { d: SYMBOLS[name] })), name)),
+    symbols.map((name) =>
+      html("small", {}, svg("svg", { viewBox: "-7 -7 14 14" }, svg("path", { d: SYMBOLS[name] })), name),
+    ),
     html("small", { class: "key dot" }, "now"),
     html("small", {}, `from ${since}`),
   ]);
 }
 
 function drawAll(parent, charts, history) {
-  const create = () => html("figure", {}, html("figcaption"), svg("svg", { class: "chart", role: "img" }), html("output", { hidden: "" }));
-  arrange(parent, charts.map((chart) => chart.name), create).forEach((figure, index) => {
+  const create = () =>
+    html(
+      "figure",
+      {},
+      html("figcaption"),
+      svg("svg", { class: "chart", role: "img" }),
+      html("output", { hidden: "" }),
+    );
+  arrange(
+    parent,
+    charts.map((chart) => chart.name),
+    create,
+  ).forEach((figure, index) => {
     const chart = charts[index];
     const [caption, drawing, output] = figure.children;
-    const keys = chart.curves.map(({ name }, at) => name && html("small", { class: `key ${CURVES[at % 4]}` }, words(name)));
+    const keys = chart.curves.map(
+      ({ name }, at) => name && html("small", { class: `key ${CURVES[at % 4]}` }, words(name)),
+    );
     figure.dataset.chart = chart.name;
-    caption.replaceChildren(chart.title, html("small", {}, [chart.unit, chart.meaning].filter(Boolean).join(" · ")), ...keys.filter(Boolean));
+    caption.replaceChildren(
+      chart.title + (chart.unit && ` (${chart.unit})`),
+      html("small", {}, chart.meaning),
+      ...keys.filter(Boolean),
+    );
     drawing.setAttribute("aria-label", chart.title);
     const wide = Math.max(1, (history.ticks[0]?.[1].length ?? 0) / 6);
-    const ticks = (count) => history.ticks.filter((_, at) => at % Math.ceil((history.ticks.length * wide) / count) === 0);
+    const ticks = (count) =>
+      history.ticks.filter((_, at) => at % Math.ceil((history.ticks.length * wide) / count) === 0);
     const up = range(chart);
     const frame = axes(drawing, { across: [history.since, history.until], up, ticks, top: STRIP });
     const middles = history.times.map((time, at) => (time + history.ends[at]) / 2);
     drawStates(frame, history);
-    drawLimits(frame, chart.limits.filter((limit) => limit.value <= up[1]), chart.unit);
+    drawLimits(
+      frame,
+      chart.limits.filter((limit) => limit.value <= up[1]),
+      chart.unit,
+    );
     drawMarks(frame, history.marks);
-    chart.curves.forEach(({ means }, at) => frame.add("path", { class: `line ${CURVES[at % 4]}`, d: frame.path(pairs(middles, means)) }));
-    if (Number.isFinite(chart.now)) frame.add("circle", { class: "latest", cx: frame.right, cy: frame.y(chart.now), r: 4 });
+    chart.curves.forEach(({ means }, at) =>
+      frame.add("path", { class: `line ${CURVES[at % 4]}`, d: frame.path(pairs(middles, means)) }),
+    );
+    if (Number.isFinite(chart.now))
+      frame.add("circle", { class: "latest", cx: frame.right, cy: frame.y(chart.now), r: 4 });
     followPointer(drawing, output, frame, middles, chart, history);
   });
 }
@@ -90,7 +130,11 @@ function drawStates({ add, x, top, bottom }, { times, ends, looks }) {
   let first = 0;
   looks.forEach((look, index) => {
     if (look === looks[index + 1]) return;
-    const place = { x: x(times[first]), width: Math.max(1, x(ends[index]) - x(times[first])), "data-look": look };
+    const place = {
+      x: x(times[first]),
+      width: Math.max(1, x(ends[index]) - x(times[first])),
+      "data-look": look,
+    };
     if (look) add("rect", { ...place, class: "state", y: top - 9, height: 5 });
     if (look) add("rect", { ...place, class: "tint", y: top - 4, height: bottom - top + 4 });
     first = index + 1;
@@ -99,7 +143,8 @@ function drawStates({ add, x, top, bottom }, { times, ends, looks }) {
 
 // A label that would cover the one before it moves to the right.
 function drawLimits({ add, y, left, right }, limits, unit) {
-  for (const { value, look } of limits) add("path", { class: "limit", "data-look": look, d: `M${left} ${y(value)}H${right}` });
+  for (const { value, look } of limits)
+    add("path", { class: "limit", "data-look": look, d: `M${left} ${y(value)}H${right}` });
   let last = { level: Infinity, end: 0 };
   for (const { value, look } of limits) {
     const start = last.level - y(value) < 13 ? last.end + 8 : left + 4;
@@ -113,18 +158,31 @@ function drawLimits({ add, y, left, right }, limits, unit) {
 function drawMarks({ add, x, top, bottom }, marks) {
   for (const { time, symbol, look, title } of marks) {
     const level = top - (symbol === "work" ? 29 : 16);
-    const mark = add("g", { class: `event ${symbol}`, "data-look": look, transform: `translate(${x(time)} ${level})` });
+    const mark = add("g", {
+      class: `event ${symbol}`,
+      "data-look": look,
+      transform: `translate(${x(time)} ${level})`,
+    });
     mark.append(svg("path", { d: SYMBOLS[symbol] }));
     if (symbol !== "work") continue;
     mark.prepend(svg("path", { class: "stem", d: `M0 0V${bottom - level}` }));
     const label = mark.appendChild(svg("text", { x: -9, y: 4, "text-anchor": "end" }, title));
     const start = x(time) - 16 - label.getComputedTextLength();
-    const crowded = marks.some((other) => other.symbol === "work" && other.time < time && x(other.time) > start);
+    const crowded = marks.some(
+      (other) => other.symbol === "work" && other.time < time && x(other.time) > start,
+    );
     if (crowded || start < -8) label.remove();
   }
 }
 
-function followPointer(drawing, output, { add, x, top, bottom, right }, middles, chart, { labels, looks, marks }) {
+function followPointer(
+  drawing,
+  output,
+  { add, x, top, bottom, right },
+  middles,
+  chart,
+  { labels, looks, marks },
+) {
   const cursor = add("path", { class: "cursor" });
   const hide = () => {
     cursor.removeAttribute("d");
@@ -141,7 +199,10 @@ function followPointer(drawing, output, { add, x, top, bottom, right }, middles,
     cursor.setAttribute("d", `M${place} ${top}V${bottom}`);
     const near = marks.filter((mark) => Math.abs(x(mark.time) - at) < 6).slice(0, 3);
     const state = STAGES[looks[index]] ?? looks[index] ?? "not watched";
-    paint(output, [labels[index], ...reading(chart, index), state, ...near.map((mark) => mark.text)].join("\n"));
+    paint(
+      output,
+      [labels[index], ...reading(chart, index), state, ...near.map((mark) => mark.text)].join("\n"),
+    );
     const sides = place < right / 2 ? [`${place + 12}px`, "auto"] : ["auto", `${right - place + 12}px`];
     [output.style.left, output.style.right] = sides;
     output.hidden = false;

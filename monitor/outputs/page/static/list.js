@@ -37,7 +37,10 @@ export function showList(overview) {
   const items = matches.flatMap((asset, index) => {
     const count = matches.filter((other) => other.group === asset.group).length;
     const heading = { key: `group ${asset.group}`, title: asset.group, count };
-    return [...(matches[index - 1]?.group === asset.group ? [] : [heading]), { key: `asset ${asset.asset}`, asset }];
+    return [
+      ...(matches[index - 1]?.group === asset.group ? [] : [heading]),
+      { key: `asset ${asset.asset}`, asset },
+    ];
   });
   if (!items.length) items.push({ key: "none", title: "No asset matches." });
   const create = (index) => {
@@ -45,7 +48,11 @@ export function showList(overview) {
     return asset ? html("a", { href: `#${new URLSearchParams({ asset: asset.asset })}` }) : html("h2");
   };
   rows.clear();
-  arrange(byId("assets"), items.map((item) => item.key), create).forEach((element, index) => {
+  arrange(
+    byId("assets"),
+    items.map((item) => item.key),
+    create,
+  ).forEach((element, index) => {
     const { asset, title, count } = items[index];
     if (!asset) return paint(element, [title, count], () => [title, count && html("small", {}, `${count}`)]);
     rows.set(asset.asset, element);
@@ -60,7 +67,18 @@ const plain = (text) => words(text).toLowerCase();
 function searched(asset) {
   const { location, state, look, label, group, reason, faults, position, sensors } = asset;
   const troubles = Object.entries(sensors).filter(([, health]) => health !== "ok");
-  const texts = [asset.asset, location, state, look, label, group, faults, position, troubles, remarks(asset)];
+  const texts = [
+    asset.asset,
+    location,
+    state,
+    look,
+    label,
+    group,
+    faults,
+    position,
+    troubles,
+    remarks(asset),
+  ];
   return plain([...texts, !asset.calm && reason].flat(2).filter(Boolean).join(" "));
 }
 
@@ -76,7 +94,12 @@ export function growth({ stage, rise_db: rise, growth_db_per_day: perDay }) {
 }
 
 function row(asset) {
-  const title = html("div", { class: "title" }, html("strong", {}, asset.asset), badge(asset.look, asset.label));
+  const title = html(
+    "div",
+    { class: "title" },
+    html("strong", {}, asset.asset),
+    badge(asset.look, asset.label),
+  );
   const place = asset.location && html("small", {}, asset.location);
   const facts = [growth(asset), ...remarks(asset)].filter(Boolean).join(" · ");
   if (asset.calm) return [title, place, facts && html("small", {}, facts)];

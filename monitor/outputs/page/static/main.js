@@ -61,7 +61,9 @@ function showLost(error) {
   signedOut = error.status === 401;
   hideCurrent(signedOut ? "Signed out" : "No contact");
   const since = lastContact ? ` since ${lastContact}` : "";
-  const cause = error.status ? `The monitor answers: ${error.message}` : `No contact with the monitor${since}.`;
+  const cause = error.status
+    ? `The monitor answers: ${error.message}`
+    : `No contact with the monitor${since}.`;
   const text = signedOut
     ? "The page's password has changed. Sign in again to see the machines."
     : `${cause} The state of its machines is unknown. Trying again…`;

@@ -7,7 +7,10 @@ const LABEL_ROW = 14;
 const LETTER = 6.5; // the most that one takes on average, in pixels
 
 // Ends on multiples of 10 dB, so that the axis does not twitch with each window.
-const steady = (values) => [10 * Math.floor(Math.min(...values) / 10 - 0.1), 10 * Math.ceil(Math.max(...values) / 10 + 0.1)];
+const steady = (values) => [
+  10 * Math.floor(Math.min(...values) / 10 - 0.1),
+  10 * Math.ceil(Math.max(...values) / 10 + 0.1),
+];
 
 export function drawSpectrum(chart, { bands_hz: hz, levels_db: now, baseline_db: healthy }) {
   const across = [hz[0], hz.at(-1)];
@@ -32,11 +35,19 @@ export function drawEnvelope(chart, { envelope_db: db, lines }) {
   const top = 8 + LABEL_ROW * marks.length;
   chart.style.height = `${Math.max(200, top + 130)}px`;
   const ticks = (count) => roundTicks(across, count / 1.4).map((tick) => [tick, `${tick} Hz`]);
-  const { add, x, path, bottom, right } = axes(chart, { across, up: [0, Math.max(20, steady(db)[1])], ticks, top });
+  const { add, x, path, bottom, right } = axes(chart, {
+    across,
+    up: [0, Math.max(20, steady(db)[1])],
+    ticks,
+    top,
+  });
   marks.forEach(({ fault, bearing, hz, found }, row) => {
     const name = [`${words(fault)} ${hz.toFixed(0)} Hz`, bearing].filter(Boolean).join(", ");
     const level = top - 8 - LABEL_ROW * row;
-    const side = x(hz) + 4 + LETTER * name.length > right && x(hz) > right / 2 ? { x: x(hz) - 4, "text-anchor": "end" } : { x: x(hz) + 4 };
+    const side =
+      x(hz) + 4 + LETTER * name.length > right && x(hz) > right / 2
+        ? { x: x(hz) - 4, "text-anchor": "end" }
+        : { x: x(hz) + 4 };
     const line = svg("path", { d: `M${x(hz)} ${level - 9}V${bottom}` });
     add("g", { class: found ? "mark found" : "mark" }, line, svg("text", { ...side, y: level }, name));
   });

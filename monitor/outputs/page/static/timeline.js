@@ -22,7 +22,9 @@ export async function loadTimeline({ asset, revision }, opened) {
     const { events = [], more, trouble } = timeline;
     const empty = trouble ?? "No alerts, notices or actions so far.";
     const keys = events.length ? events.map((event) => event.id) : [empty];
-    arrange(byId("timeline"), keys, (index) => (events.length ? article(events[index]) : html("p", { class: "absent" }, empty)));
+    arrange(byId("timeline"), keys, (index) =>
+      events.length ? article(events[index]) : html("p", { class: "absent" }, empty),
+    );
     byId("older").hidden = !more;
   };
 }
@@ -46,7 +48,11 @@ function files({ sound, pictures, downloads }) {
     html("summary", {}, "Evidence"),
     sound && player(sound, "The sound at this alert"),
     Object.entries(pictures).map(([name, url]) => picture(url, name)),
-    html("p", { class: "downloads" }, Object.entries(downloads).map(([name, url]) => html("a", { href: url, download: "" }, name))),
+    html(
+      "p",
+      { class: "downloads" },
+      Object.entries(downloads).map(([name, url]) => html("a", { href: url, download: "" }, name)),
+    ),
   );
 }
 

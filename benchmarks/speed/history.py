@@ -169,6 +169,7 @@ async def _day_of_history(state_dir: Path, start_s: int) -> tuple[float, float]:
             if kept is not None:
                 lost_s = max(lost_s, time_s - sum(it.state_s["ok"] for it in kept))
             assert await history.checkpoint() is None
+    await history.flush()
     return (_written() - before) / 3, lost_s
 
 

@@ -9,12 +9,11 @@ from typing import Any, TextIO, get_args
 from monitor.contract import Kind
 from monitor.detectors.registry import measurements
 from monitor.outputs.payloads import interval_payload
+from monitor.outputs.spreadsheet import as_text
 from monitor.stages import STAGE_WORDS
 from monitor.storage.history_file import Event, event_time
 from monitor.storage.history_series import Interval
 
-# Where commas are decimal marks, a spreadsheet starts a new cell at a semicolon, quoted or not.
-_FORMULA = re.compile(r"""((?:^|[;,\t\r\n])[\s"]*)(?=[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FIRST_COLUMNS = ("time", "span_s", "stage", "state", "rpm", "blind_s")
 
@@ -37,9 +36,8 @@ def _flattened(payload: dict[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     if isinstance(value, str):
-        return _FORMULA.sub(r"\1'", value)
+        return as_text(value)
     return round(value, 4) if isinstance(value, float) else value
 
 

@@ -31,14 +31,14 @@ from monitor.storage.history_sums import Collector
 
 _log = logging.getLogger(__name__)
 
-WRITE_S = 600
+WRITE_S = 840
 """The most that a power cut loses of the measurements. Events are written at once."""
 RETRY_S = 30
 SILENCE_S = 30
 """Each asset reports once a second. A longer silence than this was not watched."""
 CAPACITY = 4000
 """How many intervals, and how many events, wait for a disk that refuses. The oldest go first."""
-_OPEN_EACH = WRITE_S // INTERVAL_S + 1
+_OPEN_EACH = WRITE_S // INTERVAL_S + 2
 
 
 def events_in(alerts: Iterable[bytes], commands: Iterable[bytes]) -> list[Event]:

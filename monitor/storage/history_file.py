@@ -1,4 +1,4 @@
-"""History on the disk: `history.db`, and `history.log` with the newest few hours.
+"""History on the disk: `history.db`, and `history.log` with up to a day of the newest.
 
 A transaction dirties at least five pages, and an appended line one. So batches go to the log until
 it is full, and then all at once into the database. Each line names the database's generation, which
@@ -41,7 +41,7 @@ KEPT_S = {INTERVAL_S: 8 * DAY_S, 3600: 92 * DAY_S, 21_600: 1830 * DAY_S}
 """For each span of a row, how much watched time passes before it is thinned or deleted."""
 KEPT_ACTIONS, KEPT_EVENTS = 2000, 300
 """For each asset. Each other kind of event has its own, so a flapping sensor ousts no alarm."""
-LOG_BYTES = 64 * 1024
+LOG_BYTES = 256 * 1024
 MOST_KEYS, MOST_TEXT_KEYS = 60_000, 1000
 LOCK_PATIENCE_S = 5
 
@@ -178,7 +178,12 @@ class HistoryFile:
         """Store sums with the fewest writes. They are on the disk when this returns."""
         with self._connected() as database:
             token = _generation(database)
-        line = b"\n" + base64.b64encode(zlib.compress(json.dumps([token, parts]).encode()))
+        # Rows keep no more digits either, and the rest would not compress.
+        short = [
+            (*place, {key: [float(f"{it:.7g}") for it in pair] for key, pair in sums.items()})
+            for *place, sums in parts
+        ]
+        line = b"\n" + base64.b64encode(zlib.compress(json.dumps([token, short]).encode()))
         if not (token and self._log.exists()) or self._log.stat().st_size + len(line) > LOG_BYTES:
             self.write(Batch(parts=list(parts)))
             return
@@ -191,6 +196,8 @@ class HistoryFile:
         """Put the log and then the whole batch into the database, or nothing."""
         with self._connected(create=True) as database:
             database.execute("PRAGMA synchronous = EXTRA")
+            # Debian's default writes zeros over all that is thinned.
+            database.execute("PRAGMA secure_delete = OFF")
             database.execute("BEGIN IMMEDIATE")
             writer = _Writer(database)
             writer.add_parts(_logged(self._read_log(), _generation(database)))

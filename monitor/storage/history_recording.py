@@ -1,6 +1,7 @@
 """The history of a backtest: in memory, in intervals that grow with the recording."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 from monitor.alarms.records import AssetStatus
 from monitor.detectors.contract import Diagnosis
@@ -9,6 +10,8 @@ from monitor.storage.history_series import Interval, intervals, pack, step_for
 from monitor.storage.history_sums import Collector, Sums, merged
 
 POINTS = 500
+_TICK_S = 5
+"""Results of an unbroken recording come more often."""
 
 
 class RecordingHistory:
@@ -27,7 +30,8 @@ class RecordingHistory:
         before, since_s = self._last.get(asset, (status, time_s))
         self._last[asset], self.end_s = (status, time_s), max(self.end_s, time_s)
         # An interval that is shorter than the time between snapshots would be a gap.
-        least_s = max(time_s / POINTS, time_s - since_s, diagnosis.duration_s if diagnosis else 0)
+        pause_s = time_s - since_s if time_s - since_s > _TICK_S else 0
+        least_s = max(time_s / POINTS, pause_s, diagnosis.duration_s if diagnosis else 0)
         if least_s > self._step_s:
             self._step_s = step_for(least_s, 1)
         start_s = int(time_s // self._step_s * self._step_s)
@@ -46,7 +50,10 @@ class RecordingHistory:
         keys = sorted({key for sums in closed.values() for key in sums})[:MOST_KEYS]
         numbers = {key: number for number, key in enumerate(keys)}
         rows = [(start_s, step_s, pack(it, step_s, numbers)) for start_s, it in closed.items()]
-        return intervals(rows, keys, step_s)
+        series = intervals(rows, keys, step_s)
+        for it, following in pairwise(series):  # no part of a recording goes unwatched
+            it.span_s = following.start_wall_s - it.start_wall_s
+        return series
 
     def _close(self, asset: str) -> None:
         if asset in self._open:

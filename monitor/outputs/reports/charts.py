@@ -18,7 +18,7 @@ from monitor.storage.history_series import Interval
 
 STYLE = """
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(13.5em, 1fr));
-          gap: .3em 1.1em }
+          gap: .3em 1.1em; align-items: end }
 .charts figure { padding: 0 .3em 1.4em 2.4em; break-inside: avoid }
 .charts figcaption { font-size: .8em; margin: 0 0 .45em -3em }
 .charts figcaption span { font-weight: 400; color: #556 }

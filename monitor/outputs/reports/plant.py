@@ -126,7 +126,7 @@ def _blind(reviews: Sequence[Review]) -> str:
         for figures, names in groups.items()
     ]
     head = ["Assets", ">Hours, each", ">Monitor off", ">No valid data", "Hours of failed sensors"]
-    return table(head, rows, "None.")
+    return table(head, rows, "None, or only a few minutes.")
 
 
 def _work(work: Sequence[Event]) -> str:

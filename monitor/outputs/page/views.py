@@ -65,7 +65,7 @@ def detail(overview: Overview, name: str, latest: Latest) -> Payload:
         "link": entry.config.link,
         "baselines": {sensor: asdict(baseline) for sensor, baseline in status.baselines.items()},
         "readings": {sensor: list(readings(diagnosis)) for sensor, diagnosis in current.items()},
-        "rpm": next((it.rpm for it in current.values() if it.running), None),
+        "rpm": entry.config.speed and next((it.rpm for it in current.values() if it.running), None),
         "sound": {"number": sound[-1].number} if sound else None,
         "spectrum": _spectrum(entry.view) if entry.view and sound else None,
         "silence": _why_nothing(status, "acoustic"),

@@ -35,7 +35,7 @@ function showVerdict(asset) {
     badge(...state),
   ]);
   const [first, ...steps] = sentences(asset.advice);
-  const place = [asset.location, asset.position].filter(Boolean).join(" · ");
+  const place = [asset.location, asset.position && `bearing: ${asset.position}`].filter(Boolean).join(" · ");
   paint(byId("verdict"), [place, asset.advice, asset.link], () => [
     place && html("p", { class: "facts" }, place),
     first && html("p", { class: "advice" }, prose(first)),

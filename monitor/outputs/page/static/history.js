@@ -1,7 +1,7 @@
 // Each measurement over an hour to a year, with stages, limits, alerts and work marked on it.
 
 import { getJson } from "./api.js";
-import { axes, pairs } from "./charts.js";
+import { axes } from "./charts.js";
 import { reload } from "./parts.js";
 import { LOOKS, arrange, byId, html, paint, svg, words } from "./dom.js";
 
@@ -107,13 +107,21 @@ function drawAll(parent, charts, history) {
     );
     drawMarks(frame, history.marks);
     chart.curves.forEach(({ means }, at) =>
-      frame.add("path", { class: `line ${CURVES[at % 4]}`, d: frame.path(pairs(middles, means)) }),
+      frame.add("path", { class: `line ${CURVES[at % 4]}`, d: frame.path(points(history, middles, means)) }),
     );
     if (Number.isFinite(chart.now))
       frame.add("circle", { class: "latest", cx: frame.right, cy: frame.y(chart.now), r: 4 });
     followPointer(drawing, output, frame, middles, chart, history);
   });
 }
+
+// Each stretch of a curve reaches the edges of its first and its last interval.
+const points = ({ times, ends }, middles, means) =>
+  means.flatMap((mean, index) => {
+    const [first, last] = [-1, 1].map((step) => (means[index + step] ?? null) === null);
+    const places = [first && times[index], middles[index], last && ends[index]];
+    return places.filter(Boolean).map((time) => [time, mean]);
+  });
 
 // Up to the next limit, and to further ones unless they would flatten the curve.
 function range({ curves, limits, digits, now = null }) {

@@ -46,6 +46,8 @@ def heading(event: Payload) -> tuple[str, str]:
         return "sensor" if state == "ok" else "unknown", f"{name} {how}"
     if kind not in ALERTS:
         return ("unknown", "state lost") if kind == "storage" else (kind, kind)
+    if state == "unknown":  # such as an asset that left the config, which is no good news
+        return state, f"{event['previous']} became unknown"
     if state not in ("warning", "alarm"):
         return "ended", f"{event['previous']} ended"
     title = "worsening" if kind == "worsening" else state

@@ -121,7 +121,9 @@ def _urgency(asset: Payload) -> tuple[float, ...]:
     if not asset["stage"]:
         return group, 0, asset["state"] != "unknown", asset["look"] != "partly blind"
     # In whole decibels, so that rows do not change places under a finger.
-    growth, rise = (round(asset[key] or 0) for key in ("growth_db_per_day", "rise_db"))
+    growth, rise = (
+        round(np.nan_to_num(asset[key] or 0)) for key in ("growth_db_per_day", "rise_db")
+    )
     return group, -asset["stage"], bool(asset["acknowledged_by"]), -growth, -rise
 
 

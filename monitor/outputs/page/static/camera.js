@@ -50,7 +50,11 @@ function drawMarks(figure, { width, height, roi, reference_roi: reference, hot_s
 }
 
 function outline(name, [x, y, width, height], size) {
-  const label = { x: x + size / 3, y: y > 1.5 * size ? y - size / 3 : y + 1.2 * size, "font-size": size };
+  const label = {
+    x: x + size / 3,
+    y: y > 1.5 * size ? y - size / 3 : y + (height < 4 * size ? height : 0) + 1.2 * size,
+    "font-size": size,
+  };
   return svg(
     "g",
     { class: name },

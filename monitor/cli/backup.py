@@ -17,7 +17,11 @@ def backup(file: File, config: ConfigOption = DEFAULT_CONFIG) -> None:
     from monitor.daemon.client import flush
     from monitor.storage.backup import write_backup
 
-    if problem := flush(config):
+    try:
+        problem = flush(config)
+    except InputError as error:  # a daemon that hangs is a good reason for a backup
+        problem = str(error)
+    if problem:
         print(f"warning: the newest may be missing. {problem}", file=sys.stderr)
     manifest = write_backup(config, file)
     held = [it for it in manifest.sha256 if it not in manifest.models.values()]

@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from monitor.alarms.teardown import label_of
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.cli.status import describe
+from monitor.clock import use_timezone
 from monitor.errors import InputError
 
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_622_400}
@@ -35,6 +37,7 @@ def _send(config: Path, command: str, **arguments: object) -> dict[str, Any]:
 
 def _change(config: Path, command: str, asset: str, **arguments: object) -> None:
     answer = _send(config, command, asset=asset, **arguments)
+    use_timezone(answer["timezone"])
     print("\n".join(describe(asset, answer["status"])))
     if problem := answer["problems"].get("storage"):
         print(problem)
@@ -81,6 +84,7 @@ def log(
 ) -> None:
     """Record work on an asset's bearing, and what was found."""
     _change(config, "log", asset, work=work, found=found, note=note)
+    print(f"Logged: {work}{f', found {label_of(found)}' if found else ''}.")
 
 
 def ack(asset: Asset, note: Note = None, config: ConfigOption = DEFAULT_CONFIG) -> None:

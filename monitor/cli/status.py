@@ -7,15 +7,17 @@ from datetime import datetime
 from typing import Any
 
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
+from monitor.clock import use_timezone
 from monitor.stages import STAGE_WORDS
 
 
 def status(config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False) -> None:
     """Show each asset's state, sensors and baselines, and the daemon's own problems."""
-    from monitor.daemon.client import request
+    from monitor.daemon.client import one_line, request
 
     answer = asyncio.run(request(config, "status"))
-    print(jsonlib.dumps(answer) if json else "\n".join(_lines(answer)))
+    use_timezone(answer["timezone"])  # the daemon's own words hold times too
+    print(jsonlib.dumps(answer) if json else "\n".join(map(one_line, _lines(answer))))
 
 
 def _lines(answer: dict[str, Any]) -> Iterator[str]:
@@ -32,7 +34,8 @@ def _lines(answer: dict[str, Any]) -> Iterator[str]:
         yield ""
         yield from describe(name, asset)
         if command := asset["last_command"]:
-            note = f" ({command['note']})" if command["note"] else ""
+            note = f", found {command['found']}" if command.get("found") else ""
+            note += f" ({command['note']})" if command["note"] else ""
             when = local_time(datetime.fromisoformat(command["time"]).timestamp())
             yield f"  last command: {command['command']}, by {command['who']} at {when}{note}"
 
@@ -54,7 +57,9 @@ def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
         reason = f" ({condition['reason']})" if condition["reason"] else ""
         rows = asset.get("readings", {}).get(sensor, ())
         readings = [f"{title.lower()} {value} {unit}".rstrip() for title, value, unit in rows]
-        yield "  " + ", ".join([f"{sensor}: {condition['health']}{reason}", *readings])
+        starting = condition["reason"] == "no data yet"
+        health = "no data yet" if starting else f"{condition['health']}{reason}"
+        yield "  " + ", ".join([f"{sensor}: {health}", *readings])
         if baseline := asset["baselines"].get(sensor):
             yield f"    baseline {baseline['progress']:.0%} learned, {baseline['modes']} mode(s)"
             yield from (f"    {note}" for note in baseline["notes"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from dataclasses import asdict
 from typing import Any, Literal, Self
 
@@ -12,6 +13,7 @@ from monitor.alarms.teardown import MAX_FOUND, label_of
 from monitor.clock import now
 from monitor.config.problems import suggest
 from monitor.daemon.analysis import Action, Analysis
+from monitor.daemon.client import one_line
 from monitor.daemon.dispatch import Dispatcher, archive_of
 from monitor.daemon.worker import Worker
 from monitor.detectors.registry import readings
@@ -103,7 +105,11 @@ class Commands:
         self._record(request, asset, who, before)
         await self._store.settled()
         overview = self._overview()
-        return {"status": _described(overview.assets[asset].status), "problems": overview.problems}
+        return {
+            "status": _described(overview.assets[asset].status),
+            "problems": overview.problems,
+            "timezone": os.environ.get("TZ"),
+        }
 
     async def _change(self, request: Request, asset: str, who: str) -> None:
         analysis, at, archive = self._analysis, now(), archive_of(asset)
@@ -191,10 +197,9 @@ class Commands:
         self._dispatcher.history.add_event(event)
         for output in self._dispatcher.outputs:
             output.action(asset, event)
-        said = "".join(
-            (f", and found {found}" * bool(found), f": {request.note}" * bool(request.note))
-        )
-        _log.info("%s ran %s on %s at %s%s", who, request.words, asset, event["time"], said or ".")
+        line = f"{who} ran {request.words} on {asset} at {event['time']}"
+        line += f", and found {found}" if found else ""
+        _log.info("%s", one_line(f"{line}: {request.note}" if request.note else f"{line}."))
 
     def _account(self) -> Any:
         """The broker's, if there is one."""
@@ -215,6 +220,7 @@ class Commands:
         commands = {each.get("asset"): each for each in self._store.objects("commands").values()}
         return {
             "node": overview.node,
+            "timezone": os.environ.get("TZ"),
             "problems": overview.problems,
             "broker_connected": overview.broker_connected,
             "client_id": getattr(self._account(), "client_id", None),

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import stat
 
@@ -34,7 +35,8 @@ def pump(name, *, seed, fault_after_s, model=""):
 
 
 def test_a_model_from_one_repair_names_the_same_fault_when_it_returns(tmp_path):
-    with Daemon(tmp_path, pump("old", seed=1, fault_after_s=12)) as daemon:
+    with Daemon(tmp_path, pump("old", seed=1, fault_after_s=12), env={"TZ": "JST-9"}) as daemon:
+        daemon.env["TZ"] = "UTC"  # from now on, for the operator's commands
 
         def events(kind):
             return HistoryFile(daemon.state_dir).events("pump", kinds=[kind])
@@ -44,7 +46,8 @@ def test_a_model_from_one_repair_names_the_same_fault_when_it_returns(tmp_path):
         daemon.reload()
         wait_for(lambda: "Reloaded" in daemon.log)
         found = ["--found", "False brinelling", "--note", "=1+1"]
-        assert "learning" in daemon.cli("log", "pump", "replaced", *found).stdout
+        said = daemon.cli("log", "pump", "replaced", *found).stdout
+        assert re.match(r"pump: learning since .* JST\n(.*\n)*.*found false_brinelling", said)
         daemon.cli("export", "pump", "--out", data := tmp_path / "data")
         cli("train", "acoustic", data, "--out", tmp_path / "pump.npz")
         daemon.cli("baseline", "reset", "pump")  # the simulator has played the old bearing till now

@@ -23,6 +23,7 @@ from monitor.outputs.pictures import Picture
 _LEFT = 80
 _CHART_HEIGHT = 220
 _ROW = 26
+_SHORTEST_LABEL = 24
 _MOST_LINES = 8
 """Two bearings' worth. More would hide the spectrum."""
 _BLUE: Colour = (200, 105, 25)
@@ -115,6 +116,8 @@ def _mark_lines(chart: Chart, lines: Sequence[FaultLine], top: int) -> None:
         cv2.line(sheet.picture, (x, y), (x, chart.box[3]), _RED if line.found else _GREY, 2)
     for line, x, y in places:
         label = f"{line.fault.replace('_', ' ')} {line.hz:.1f} Hz"
-        label += f" ({str(line.bearing)[:24]})" if several else ""
+        label += f" ({line.bearing})" if several else ""
+        while sheet.width_of(label, 20) > WIDTH - x - 12 and len(label) > _SHORTEST_LABEL:
+            label = f"{label.removesuffix('...')[:-1]}..."
         colour = _RED if line.found else INK
         sheet.text(label, x + 6, y + 18, colour, size=20, bold=line.found)

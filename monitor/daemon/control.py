@@ -64,8 +64,8 @@ class Control:
             _answer(writer, {"error": " ".join(explain(error, None)).removeprefix(": ")})
         except (InputError, ValueError) as error:
             _answer(writer, {"error": str(error)})
-        except OSError:
-            pass  # the client left, or never spoke
+        except (OSError, asyncio.CancelledError):
+            pass  # the client left or never spoke, or the daemon stops: Python 3.11 would log that
         finally:
             self._clients.remove(writer)
             writer.close()

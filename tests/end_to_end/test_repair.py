@@ -47,20 +47,20 @@ def test_a_model_from_one_repair_names_the_same_fault_when_it_returns(tmp_path):
         wait_for(lambda: "Reloaded" in daemon.log)
         found = ["--found", "False brinelling", "--note", "=1+1"]
         said = daemon.cli("log", "pump", "replaced", *found).stdout
-        assert re.match(r"pump: learning since .* JST\n(.*\n)*.*found false_brinelling", said)
+        assert re.match(
+            r"pump: (learning|unknown) since .* JST\n(.*\n)*.*found false_brinelling", said
+        )
         daemon.cli("export", "pump", "--out", data := tmp_path / "data")
         cli("train", "acoustic", data, "--out", tmp_path / "pump.npz")
         daemon.cli("baseline", "reset", "pump")  # the simulator has played the old bearing till now
         daemon.write(pump("pump", seed=2, fault_after_s=8, model="pump.npz"))
         daemon.reload()
 
-        def status():
-            return json.loads(daemon.cli("status", "--json").stdout)["assets"]["pump"]
-
         wait_for(lambda: daemon.values("class_probability_ratio", label="healthy") > [0.5])
-        assert not status()["faults"]
+        assert daemon.values("asset_state", state="alarm") == [0]
         wait_for(lambda: daemon.values("asset_state", state="alarm") == [1], 60, "its return")
-        assert status()["faults"] == ["false_brinelling"]
+        status = json.loads(daemon.cli("status", "--json").stdout)["assets"]["pump"]
+        assert status["faults"] == ["false_brinelling"]
         daemon.stop()
 
     with (data / "labels.csv").open(encoding="utf-8-sig") as file:

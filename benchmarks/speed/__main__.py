@@ -11,10 +11,12 @@ PARTS = (
     "thermal",
     "commands",
     "plugins",
+    "release",
     "daemon",
     "history",
     "repairs",
     "mqtt",
+    "page",
     "soak",
 )
 

@@ -26,6 +26,7 @@ from plugins.simulator.sound import BearingSound
 from rigs.broker import Broker
 from rigs.daemon import Daemon
 from rigs.processes import wait_for
+from rigs.receivers import Webhook
 
 WINDOWS = int(os.environ.get("BEARING_MONITOR_WINDOWS", "1000000"))
 CHANNELS, HOP_S = 28, 0.05
@@ -47,7 +48,9 @@ def _soak(data: Path, folder: Path) -> Iterator[Row]:
     tables += load.simulated_camera("a0") + load.simulated_camera("a1")
     chance, samples, faults = random.Random(0), [], 0
     deadline_s = time.monotonic() + LIMIT_S
-    with Broker(folder) as broker, Daemon(folder, tables, broker=broker) as daemon:
+    hook = Webhook()
+    tables += f'[notify.hook]\nurl = "{hook.url}"\n'
+    with hook, Broker(folder) as broker, Daemon(folder, tables, broker=broker) as daemon:
         process = psutil.Process(daemon.process.pid)
         while not samples or samples[-1][0] < WINDOWS:
             assert time.monotonic() < deadline_s
@@ -72,12 +75,16 @@ def _soak(data: Path, folder: Path) -> Iterator[Row]:
             broker.start()
             faults += 2
         daemon.stop()
+    assert hook.messages
     table = np.array(samples)
     fifths = np.array([np.median(part, axis=0) for part in np.array_split(table, 5)])
     for column, (what, digits) in enumerate(
         (("Memory, MB", 0), ("Threads", 0), ("File descriptors", 0), ("State on disk, MB", 1)), 1
     ):
-        run = f"{table[-1, 0]:,.0f} windows and {faults} failures" if column == 1 else "the same"
+        run = (
+            f"{table[-1, 0]:,.0f} windows, {faults} failures and {len(hook.messages)} notifications"
+        )
+        run = run if column == 1 else "the same"
         figures = ", ".join(f"{value:.{digits}f}" for value in fifths[:, column])
         yield f"{what}, in each fifth of {run}", figures, "flat"
 

@@ -93,7 +93,7 @@ def frame_defect(frame: Frame, regions: list[Region]) -> str | None:
     height, width = frame.pixels.shape[:2]
     for x, y, w, h in regions:
         if x + w > width or y + h > height:
-            return f"the region {[x, y, w, h]} lies outside the {width} x {height} frame"
+            return f"the region {[x, y, w, h]} lies outside the {width} x {height} frame. Mend it in the config."
     if is_one_colour(frame):
         return "the picture is blank"
     if frame.kelvin_per_count is not None:

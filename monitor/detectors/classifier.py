@@ -95,8 +95,9 @@ class Classifier(Detector[_Measures]):
                 Symptom("model", False, healthy, size=size),
                 Symptom("undecided", False, healthy),
             ]
+        words = label.replace("_", " ")
         matches = f"the {'sound' if diagnosis.sensor == 'acoustic' else 'thermal picture'} matches"
-        named = f"{matches} the fault {label} (confidence {values['confidence']:.0%})"
+        named = f"{matches} the fault {words} (confidence {values['confidence']:.0%})"
         undecided = f"{matches} a fault, but the model cannot tell which"
         return [
             Symptom("model", True, False, 3, label, detail=named, size=size),

@@ -93,7 +93,8 @@ def frame_defect(frame: Frame, regions: list[Region]) -> str | None:
     height, width = frame.pixels.shape[:2]
     for x, y, w, h in regions:
         if x + w > width or y + h > height:
-            return f"the region {[x, y, w, h]} lies outside the {width} x {height} frame. Mend it in the config."
+            frame_size = f"{width} x {height}"
+            return f"the region {[x, y, w, h]} lies outside the {frame_size} frame. Choose another."
     if is_one_colour(frame):
         return "the picture is blank"
     if frame.kelvin_per_count is not None:

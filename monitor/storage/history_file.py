@@ -194,6 +194,10 @@ class HistoryFile:
 
     def write(self, batch: Batch) -> None:
         """Put the log and then the whole batch into the database, or nothing."""
+        # A long read, such as a backup's, leaves the file cached in blocks of up to 2 MB, and one
+        # changed page then dirties a whole block. That made a day's writes twelve times as large.
+        with contextlib.suppress(OSError), self.path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         with self._connected(create=True) as database:
             database.execute("PRAGMA synchronous = EXTRA")
             # Debian's default writes zeros over all that is thinned.

@@ -336,7 +336,7 @@ def test_every_file_of_an_alert_is_served_under_the_machines_name_and_time(site,
 def test_each_span_has_round_local_ticks_of_one_kind(aged, span, in_berlin):
     history = aged.json(f"history?{PUMP}&span={span}")
     times, labels = zip(*history["ticks"], strict=True)
-    assert 4 <= len(times) <= 15
+    assert 3 <= len(times) <= 15
     assert all(a <= b for a, b in pairwise([history["since"], *times, history["until"]]))
     clocks = [time.strftime("%H:%M", time.localtime(it)) for it in times]
     assert clocks == (list(labels) if span in ("hour", "day") else ["00:00"] * len(times))

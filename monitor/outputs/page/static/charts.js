@@ -30,7 +30,7 @@ export function axes(
     add("path", { class: "grid", d: `M${left} ${y(value)}H${right}` });
     add("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, upLabel(value).replace("-", "−"));
   }
-  for (const [value, label] of ticks((right - left) / 52)) {
+  for (const [value, label] of ticks((right - left) / 60)) {
     add("path", { class: "tick", d: `M${x(value)} ${bottom}v4` });
     const anchor = x(value) > width - 3 * label.length ? "end" : "middle";
     add("text", { class: "across", x: x(value), y: height - 3, "text-anchor": anchor }, label);

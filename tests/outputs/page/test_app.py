@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import io
 import json
+import math
 import sqlite3
 import time
 import wave
@@ -19,8 +20,11 @@ import pytest
 from monitor.alarms.policy import stale_after_s
 from monitor.alarms.records import NO_DATA, SensorStatus
 from monitor.config.page import Page
+from monitor.detectors.contract import Measurement
 from monitor.errors import InputError
-from monitor.outputs.page import app, guard
+from monitor.outputs.page import app, charts, guard
+from monitor.records import Moment
+from monitor.storage import history_sums
 from rigs.served_page import BLIND, HOT, LOUD, QUIET, WORN, ServedPage, housing, verdict
 
 PUMP = f"asset={quote(WORN)}"
@@ -344,11 +348,11 @@ def test_each_span_has_round_local_ticks_of_one_kind(aged, span, in_berlin):
 
 def test_a_year_shows_stages_limits_work_and_the_week_that_the_box_was_off(aged):
     history = aged.json(f"history?{PUMP}&span=year")
-    charts = {chart["name"]: chart for chart in history["charts"]}
-    rise = charts["acoustic/rise_db"]
-    assert [name for name in charts if charts[name]["main"]] == [rise["name"], "thermal/hot_spot_c"]
-    assert [limit["value"] for limit in charts["thermal/hot_spot_c"]["limits"]] == [80, 95]
-    assert charts["acoustic/level_db_spl"]["unit"] == "dB SPL"
+    drawn = {chart["name"]: chart for chart in history["charts"]}
+    rise = drawn["acoustic/rise_db"]
+    assert [name for name in drawn if drawn[name]["main"]] == [rise["name"], "thermal/hot_spot_c"]
+    assert [limit["value"] for limit in drawn["thermal/hot_spot_c"]["limits"]] == [80, 95]
+    assert drawn["acoustic/level_db_spl"]["unit"] == "dB SPL"
     assert rise["now"] == 14.2
     gap = history["looks"].index(None)
     assert rise["curves"][0]["means"][gap] is None
@@ -373,3 +377,24 @@ def test_a_locked_or_damaged_history_hides_no_verdict(site, monkeypatch):
         other.execute("BEGIN EXCLUSIVE")
         assert "slow" in site.json(f"history?{PUMP}")["trouble"]
         assert site.json(f"detail?{PUMP}")["state"] == "alarm"
+
+
+def test_any_declared_measurement_gets_a_chart_even_if_it_is_no_number_now(site, monkeypatch):
+    declared = (
+        Measurement("crest_db", "", "Crest"),
+        Measurement("teeth_db", "", "Teeth", per="gear"),
+        Measurement("mood", "", "Mood"),
+    )
+    for module in (charts, history_sums):
+        monkeypatch.setattr(module, "measurements", lambda sensor: declared)
+    entry, at = site.assets[WORN], Moment(0, time.time())
+    values = {"crest_db": 9, "teeth_db": {"a": 1, "b": 2}, "mood": "calm"}
+    heard = replace(entry.latest["acoustic"], values=values)
+    site.call(site.history.add, WORN, entry.status, heard, at)
+    latest = {"acoustic": replace(heard, values={"crest_db": math.nan})}
+    status = verdict("alarm", 3, rise_db=math.nan)
+    site.assets[WORN] = replace(entry, latest=latest, status=status)
+    crest, teeth = site.json(f"history?{PUMP}")["charts"]
+    assert (crest["curves"], crest["now"]) == ([{"name": "", "means": [9]}], None)
+    assert [(it["name"], it["means"]) for it in teeth["curves"]] == [("a", [1]), ("b", [2])]
+    assert site.json("overview")["assets"][1]["rise_db"] is None

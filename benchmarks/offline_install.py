@@ -33,13 +33,14 @@ http.server.HTTPServer(("127.0.0.1", 8080), Hook).serve_forever()
 """
 ON_THE_BOX = f"""
 set -eu
+trap 'echo "failed: $BASH_COMMAND"' ERR
 cd /root
 if command -v python3; then exit 1; fi
 tar xf bundle.tar
 bearing-monitor-*/systemd/install.sh >install.log 2>&1 || {{ cat install.log; exit 1; }}
 python=/opt/bearing-monitor/current/bin/python
 $python -m pip check
-fc-match :lang=zh | grep -i wenquanyi
+fc-match :charset=6cf5 | grep -i wenquanyi
 $python -c 'import av, cv2, flyr, gi, nidaqmx, sklearn, sounddevice, soundfile
 gi.require_version("Aravis", "0.8")
 from gi.repository import Aravis'

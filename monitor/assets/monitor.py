@@ -17,6 +17,7 @@ from monitor.alarms.records import (
     SpectrumView,
     Work,
 )
+from monitor.assets.acceptance import accept
 from monitor.assets.camera import CameraPipeline
 from monitor.assets.microphone import MicrophonePipeline
 from monitor.assets.run_state import RunState
@@ -25,7 +26,6 @@ from monitor.assets.shaft_speed import ShaftSpeed
 from monitor.baselines.stored import StoredBaselines, placement_text
 from monitor.config.assets import Asset
 from monitor.contract import Frame, Kind
-from monitor.detectors.change import Change
 from monitor.detectors.contract import Detector, Diagnosis
 from monitor.detectors.measures import SoundMeasures, measure_windows
 from monitor.errors import InputError
@@ -173,32 +173,7 @@ class AssetMonitor:
 
     def accept_baseline(self, at: Moment, force: bool = False) -> Outcome:
         """Make what the sensors give now another normal mode, and end all findings."""
-        findings, name = self._policy.findings, self._name
-        if findings.faults and not force:
-            raise InputError(
-                f"{name} has a named fault ({', '.join(findings.faults)}). After a repair, run "
-                "`baseline reset`. To take the fault as normal, add --force."
-            )
-        ready = {
-            kind: pipeline for kind, pipeline in self._pipelines.items() if pipeline.baseline.ready
-        }
-        if not ready and not findings.active:
-            raise InputError(f"{name} is still learning, and takes all that lasts as normal.")
-        able = [pipeline for pipeline in ready.values() if pipeline.baseline.can_accept]
-        needed = {key.sensor for key in findings.active} or (() if able else ready)
-        if lacking := [kind for kind in needed if kind in ready and ready[kind] not in able]:
-            raise InputError(
-                f"{name} has no recent {lacking[0]} data of the running machine to accept. "
-                "Try again once it has run for a while, or run `baseline reset`."
-            )
-        additions = [pipeline.baseline.accepted_modes(Change.thresholds.calm) for pipeline in able]
-        for pipeline, modes in zip(able, additions, strict=True):
-            pipeline.baseline.accept(modes, pipeline.marks())
-        for pipeline in self._pipelines.values():
-            for detector in pipeline.detectors.values():
-                pipeline.baseline.lift(detector.accepted_marks())
-            if pipeline in able or not pipeline.baseline.ready:
-                pipeline.reset_detectors()
+        accept(self._name, self._policy.findings, self._pipelines, force=force)
         self._policy.end_all("the present condition was accepted as normal", at)
         return self._conclude(at)
 

@@ -12,6 +12,7 @@ _Corner = Annotated[int, Field(ge=0)]
 _Side = Annotated[int, Field(ge=8)]
 _Region = tuple[_Corner, _Corner, _Side, _Side]
 MAX_RPM = 200_000
+MIN_ORDER, MAX_ORDER = 0.1, 1000
 _WEEK_S = 7 * 86_400
 
 
@@ -159,7 +160,9 @@ class Asset(Section):
     """The shaft's nameplate speed, or its range as `[900, 1770]` for a variable-speed drive."""
     bearing: Bearings = ()
     """A size such as "6205", a table as below, or a list of either."""
-    other_orders: tuple[Annotated[float, Field(ge=0.1, le=1000)], ...] = Field((), max_length=16)
+    other_orders: tuple[Annotated[float, Field(ge=MIN_ORDER, le=MAX_ORDER)], ...] = Field(
+        (), max_length=16
+    )
     """Multiples of `rpm` at which it knocks by design, such as its vanes or gear teeth."""
     acoustic: Acoustic | None = None
     ambient: Microphone | None = None

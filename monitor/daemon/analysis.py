@@ -1,7 +1,6 @@
 """All assets' monitors behind one door, which `run` and `backtest` both use."""
 
 import contextlib
-import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,18 +14,14 @@ from monitor.config.assets import Asset
 from monitor.contract import Frame
 from monitor.daemon.models import Models, are_equal
 from monitor.daemon.renames import renames
+from monitor.daemon.saved import Saved, records_of, restore
 from monitor.detectors.measures import SoundMeasures, measure_windows
 from monitor.errors import InputError
 from monitor.records import Moment, Sensor, Window
-from monitor.storage.arrays import pack, unpack
-from monitor.storage.migrations import upgrade_baselines, upgrade_state
 
 _log = logging.getLogger(__name__)
 
 Action = Callable[[AssetMonitor], Outcome]
-Saved = Mapping[str, bytes]
-"""An asset's stored records, by kind."""
-RECORD_KINDS = ("state", "detectors", "baselines")
 _STATUS_S = 2.0
 """While only its figures move, a status serves this long."""
 _SAVE = Outcome(save_state=True, save_baselines=True)
@@ -71,7 +66,7 @@ class Analysis:
         gone |= {name: self._saved(name) for name in self._assets if name not in assets}
         renamed = renames({name: it for name, it in changed.items() if not records[name]}, gone)
         records |= {new: gone[old] for old, new in renamed.items()}
-        built = {n: _restore(n, it, models, records[n], at) for n, it in changed.items()}
+        built = {n: restore(n, it, models, records[n], at) for n, it in changed.items()}
         self.save(at)
         former, self._models = self._assets, models
         self._assets = {
@@ -98,7 +93,7 @@ class Analysis:
     def restore_baselines(self, asset: str, record: bytes, at: Moment) -> None:
         config, _ = self._assets[asset]
         saved = {**self._saved(asset), "baselines": record}
-        monitor, damaged = _restore(asset, config, self._models, saved, at)
+        monitor, damaged = restore(asset, config, self._models, saved, at)
         if damaged:
             raise InputError(f"The kept baseline of {asset} is damaged.")
         self._assets[asset] = config, monitor
@@ -154,7 +149,7 @@ class Analysis:
             self._report(asset, _SAVE, at, unfinished=True)
 
     def baselines(self, asset: str) -> bytes:
-        return self._saved(asset, state=False)["baselines"]
+        return records_of(self._assets[asset][1], state=False)["baselines"]
 
     def _is_unchanged(self, name: str, config: Asset, models: Models) -> bool:
         return (
@@ -211,18 +206,8 @@ class Analysis:
         for outcome in outcomes:
             self._report(asset, outcome, at)
 
-    def _saved(
-        self, asset: str, state: bool = True, baselines: bool = True, unfinished: bool = True
-    ) -> Saved:
-        saved = {}
-        if entry := self._assets.get(asset):
-            if state:
-                saved["state"] = json.dumps(entry[1].export_state()).encode()
-                detectors = entry[1].export_detectors(unfinished=unfinished)
-                saved["detectors"] = pack(detectors, compress=True)
-            if baselines:
-                saved["baselines"] = pack(entry[1].export_baselines())
-        return saved
+    def _saved(self, asset: str) -> Saved:
+        return records_of(self._assets[asset][1]) if asset in self._assets else {}
 
     def _report(
         self,
@@ -235,7 +220,12 @@ class Analysis:
         unfinished: bool = False,
     ) -> None:
         config, monitor = self._assets[asset]
-        saved = self._saved(asset, outcome.save_state, outcome.save_baselines, unfinished)
+        saved = records_of(
+            monitor,
+            state=outcome.save_state,
+            baselines=outcome.save_baselines,
+            unfinished=unfinished,
+        )
         (status, until_s), view = self._statuses.get(asset, (None, 0.0)), None
         news = outcome.save_state or outcome.new_state or not observation
         if news or status is None or at.time_s >= until_s:
@@ -252,35 +242,3 @@ def _tell_speed(monitor: AssetMonitor, report: SpeedReport) -> Outcome:
 
 def _telling(change: HealthChange, at: Moment) -> Action:
     return lambda monitor: monitor.sensor_health(change.sensor, change.health, change.reason, at)
-
-
-def _restore(
-    name: str, config: Asset, models: Models, saved: Saved, at: Moment
-) -> tuple[AssetMonitor, tuple[str, ...]]:
-    """A monitor from as many of its records as can be read, and the kinds that could not."""
-
-    def build(kinds: set[str]) -> AssetMonitor:
-        return AssetMonitor(
-            name,
-            config,
-            at,
-            acoustic_model=models.get((name, "acoustic")),
-            thermal_model=models.get((name, "thermal")),
-            detectors=unpack(saved["detectors"]) if "detectors" in kinds else None,
-            state=upgrade_state(json.loads(saved["state"])) if "state" in kinds else None,
-            baselines=upgrade_baselines(unpack(saved["baselines"]))
-            if "baselines" in kinds
-            else None,
-        )
-
-    with contextlib.suppress(Exception):
-        return build(set(saved)), ()
-    damaged: list[str] = []
-    for kind in sorted(saved):  # detectors are read only beside their baselines
-        try:
-            build({kind, "baselines"} & (set(saved) - set(damaged)))
-        except InputError:
-            raise
-        except Exception:
-            damaged.append(kind)
-    return build(set(saved) - set(damaged)), tuple(damaged)

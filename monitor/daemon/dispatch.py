@@ -14,9 +14,10 @@ from monitor.alarms.records import Alert
 from monitor.clock import now
 from monitor.config.assets import Asset
 from monitor.config.load import Config
-from monitor.daemon.analysis import RECORD_KINDS, Result
+from monitor.daemon.analysis import Result
 from monitor.daemon.catch_up import CatchUp
 from monitor.daemon.outputs import Outputs
+from monitor.daemon.saved import RECORD_KINDS
 from monitor.outputs import payloads
 from monitor.outputs.overview import AssetOverview, Overview
 from monitor.outputs.recent import Recent

@@ -20,13 +20,14 @@ from monitor.capture.speed import SpeedReport
 from monitor.clock import StepWatch, now, use_timezone
 from monitor.config.load import Config, load_config
 from monitor.config.problems import explain
-from monitor.daemon.analysis import RECORD_KINDS, Analysis, Result
+from monitor.daemon.analysis import Analysis, Result
 from monitor.daemon.commands import Commands, Request
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
 from monitor.daemon.feeds import Feed, Feeds
 from monitor.daemon.models import Models, load_models
 from monitor.daemon.outputs import Outputs, Wanted, wanted_outputs
+from monitor.daemon.saved import RECORD_KINDS
 from monitor.daemon.systemd import notify
 from monitor.daemon.worker import Worker
 from monitor.errors import InputError

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from monitor.capture.audio_files import read_windows
 from monitor.capture.health import CLIPPED_SHARE
-from monitor.config.assets import speed_range
+from monitor.config.assets import MAX_ORDER, MIN_ORDER, speed_range
 from monitor.config.bearings import Bearings
 from monitor.detectors.advice import check_fault
 from monitor.detectors.impact_finder import (
@@ -94,8 +94,8 @@ def checked(
         raise InputError(f"bearing: {cause}.") from None
     except ValueError as error:
         raise InputError(f"rpm: {error}.") from None
-    if not all(0.1 <= order <= 1000 for order in other_orders):
-        raise InputError("other orders: each should be from 0.1 to 1000.")
+    if not all(MIN_ORDER <= order <= MAX_ORDER for order in other_orders):
+        raise InputError(f"other orders: each should be from {MIN_ORDER} to {MAX_ORDER}.")
     return ImpactFinder(parts, other_orders, Impacts.thresholds), speeds
 
 

@@ -21,6 +21,8 @@ from monitor.errors import InputError
 from monitor.records import Window
 
 _EMPTY_INPUT = 10 ** (-30 / 20)
+_WAV_PACKET_BYTES = 2**15
+"""FFmpeg's own size is too small for one channel, and too large for the cache with hundreds."""
 
 
 def read_blocks(
@@ -76,7 +78,8 @@ def _opened(path: Path) -> Iterator[Any]:
     # FFmpeg reads protocols into names, and a playlist in a file must not make it open others.
     with io.FileIO(path) as file:
         file.name = "recording"
-        with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+        options = {"protocol_whitelist": "none", "max_size": str(_WAV_PACKET_BYTES)}
+        with av.open(file, "r", options=options) as container:
             yield container
 
 
@@ -91,7 +94,8 @@ def _decoded(path: Path) -> Iterator[tuple[Samples, int]]:
             samples = found.astype(np.float32, order="C")
             if found.dtype.kind != "f":
                 samples *= 2.0 ** (1 - 8 * found.itemsize)
-                samples -= found.dtype.kind == "u"
+            if found.dtype.kind == "u":
+                samples -= 1
             yield samples, frame.sample_rate
 
 

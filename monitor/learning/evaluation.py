@@ -107,18 +107,6 @@ class Evaluation:
             "meaning": MEANING[self.split],
         }
 
-    def headline(self) -> list[tuple[str, str, str]]:
-        """The main measures for people: name, value and explanation."""
-        summary, unit = self.summary(), UNITS[self.model.kind]
-        rows = [
-            ("Balanced accuracy", "balanced_accuracy", f"mean recall, {summary['count']} {unit}"),
-            ("False-alarm rate", "false_alarm_rate", f"healthy {unit} called a fault"),
-            ("Missed-fault rate", "missed_fault_rate", f"faulty {unit} called healthy"),
-            ("Familiar", "familiar_share", f"{unit} that alarms would count"),
-            ("Mean confidence", "mean_confidence", "should be near the accuracy"),
-        ]
-        return [(name, figure(summary[key]), note) for name, key, note in rows]
-
 
 def figure(share: float | None) -> str:
     return "untested" if share is None else f"{share:.3f}"

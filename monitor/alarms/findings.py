@@ -65,10 +65,10 @@ def stage_of(findings: Mapping[Key, Finding]) -> int:
 class Findings:
     """One asset's findings, and the symptoms that may become some."""
 
-    def __init__(self, config: Alerts, stored: list[dict[str, Any]]) -> None:
+    def __init__(self, config: Alerts, stored: list[dict[str, Any]], time_s: float) -> None:
         self._config = config
         self._all = dict(map(_restored, stored))
-        self._time_s: float | None = None
+        self._time_s = time_s
         self.ended: list[Key] = []
         """Findings that healthy running has ended. The asset empties this."""
 
@@ -114,12 +114,13 @@ class Findings:
 
     def raise_due(self, time_s: float) -> list[Key]:
         """Raise what is due, unless a short wait may turn a warning and an alarm into one alert."""
-        before_s, self._time_s = time_s if self._time_s is None else self._time_s, time_s
+        # A speed that is told again after a reload bears its old time.
+        before_s, self._time_s = self._time_s, max(time_s, self._time_s)
         waiting = {key: it for key, it in self._all.items() if not it.raised}
         if not (due := {key: it for key, it in waiting.items() if it.progress >= 1}):
             return []
         for finding in due.values():
-            finding.due_s += max(time_s - before_s, 0)
+            finding.due_s += self._time_s - before_s
         coming = {key: it for key, it in waiting.items() if it.progress >= _NEARLY}
         sooner = _rank(self.active | due) < _rank(self.active | coming)
         urgent = any(it.stage == 4 for it in due.values())

@@ -45,7 +45,7 @@ class Policy:
         if stored.get("version", STATE_VERSION) > STATE_VERSION:
             raise InputError(f"The stored state of {name} is from a newer release. Upgrade.")
         self._name, self._config, self._advice = name, config, advice
-        self.findings = Findings(config.alerts, stored.get("findings", []))
+        self.findings = Findings(config.alerts, stored.get("findings", []), at.time_s)
         self.mute = Mute.restore(stored.get("mute"), at)
         self.acknowledged_by: str | None = stored.get("acknowledged_by")
         self.stage = stage_of(self.findings.active)

@@ -118,11 +118,13 @@ class MicrophonePipeline(SensorPipeline[Window]):
 
     def export_detectors(self, *, unfinished: bool) -> Arrays:
         greasing = prefixed("greasing", self._greasing.export(unfinished=unfinished))
-        return super().export_detectors(unfinished=unfinished) | greasing
+        heard = {} if self.baseline.ready else {"running_db": np.array(self._running_db)}
+        return super().export_detectors(unfinished=unfinished) | greasing | heard
 
     def restore_detectors(self, arrays: Arrays) -> None:
         super().restore_detectors(arrays)
         self._greasing.restore(named_under("greasing", arrays))
+        self._running_db = list(arrays.get("running_db", ()))
 
     def take_unsaved(self) -> bool:
         unsaved, self.room.unsaved = self.room.unsaved, False

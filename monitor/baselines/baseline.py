@@ -131,7 +131,7 @@ class Baseline:
                 "centres": np.array([mode.centre for mode in self.modes]),
                 "whiteners": np.array([mode.whitener for mode in self.modes]),
             }
-        latest = list(self._marks)[-FEWEST_ROWS:]
+        latest = self._marks
         for name in set.intersection(*map(set, latest)) if latest else ():
             arrays[f"marks.{name}"] = np.array([marks[name] for marks in latest], np.float16)
         return arrays | {"learned_s": np.array(self._learned_s), "learn_s": np.array(self._learn_s)}

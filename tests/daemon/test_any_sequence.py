@@ -21,6 +21,7 @@ from rigs.bench import as_window
 from rigs.sounds import hiss, sound
 
 SEQUENCES, PARTS = int(os.environ.get("BEARING_MONITOR_SEQUENCES", "300")), 10
+HARD_SEEDS = (3514, 9371)
 CLEAR_S = 4
 KEYS = {
     "rpm": 1770,
@@ -192,7 +193,7 @@ def assert_alike(steps, verdicts, others):
 @pytest.mark.parametrize("part", range(PARTS))
 def test_no_sequence_gives_false_comfort_and_no_restart_changes_a_verdict(part):
     failures, eventful = [], 0
-    for seed in range(part, SEQUENCES, PARTS):
+    for seed in {*range(part, SEQUENCES, PARTS), *HARD_SEEDS[part::PARTS]}:
         chance = random.Random(seed)
         steps = [(*chance.choice(STEPS), chance.choice((1, 2, 4, 7))) for _ in range(8)]
         calm = [("command", "tick", it[2]) if it[0] == "config" else it for it in steps]

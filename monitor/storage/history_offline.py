@@ -45,7 +45,7 @@ class StoredPast:
         """Those that are open, and who has acknowledged them."""
         try:
             state = upgrade_state(json.loads(self._records.get(("state", asset), b"{}")))
-            findings = Findings(config.alerts, state.get("findings", []))
+            findings = Findings(config.alerts, state.get("findings", []), 0)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(
                 f"{self._path}: the state of {asset} is damaged, or of a newer release. "

@@ -3,9 +3,7 @@
 import heapq
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
 
 from monitor.capture.events import Event, Observation
 from monitor.capture.intake import Intake, plan_for
@@ -27,7 +25,6 @@ from monitor.storage.history_recording import RecordingHistory
 _Entry = tuple[float, str, Item | SpeedReport | None]
 _Step = tuple[Moment, Event | SpeedReport | None]
 """None only lets time pass."""
-_Value = TypeVar("_Value")
 _BATCH = 32
 
 
@@ -49,9 +46,8 @@ def backtest(
     assets = {name: _with_logged_speed(asset) for name, asset in config.assets.items()}
     analysis.configure(assets, load_models(config), {}, Moment(0, start_wall_s))
     logs = [_logged(name, asset, start_wall_s) for name, asset in assets.items() if asset.speed]
-    batches = _ahead(_batches(_steps(config, logs, start_wall_s)))
-    measured = _ahead((it, analysis.measure([step for _, step in it])) for it in batches)
-    for batch, measures in measured:
+    for batch in _batches(_steps(config, logs, start_wall_s)):
+        measures = analysis.measure([step for _, step in batch])
         for (at, step), own in zip(batch, measures, strict=True):
             if step is None:
                 analysis.tick(at)
@@ -103,15 +99,6 @@ def _batches(steps: Iterator[_Step]) -> Iterator[list[_Step]]:
         yield batch
         raise
     yield batch
-
-
-def _ahead(items: Iterator[_Value]) -> Iterator[_Value]:
-    """Makes the next item on another thread while this one is used."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 def _with_logged_speed(asset: Asset) -> Asset:

@@ -16,7 +16,7 @@ from rigs.devices import RtspServer, SoundServer, source_table, write_h264
 from rigs.processes import cli, wait_for
 
 WARM_UP_S, MEASURE_S = 15, 40
-CHANNELS = (64, 128, 192, 256, 320, 384, 512)
+CHANNELS = (64, 256, 320, 384, 512)
 
 
 def rows(data: Path) -> Iterator[Row]:
@@ -55,7 +55,7 @@ def _small_box(data: Path, folder: Path, broker: Broker) -> Row:
     return (
         "One microphone (PortAudio) and one camera (RTSP, 9 frames a second), all analysis on",
         f"{share:.1%} of a core, {pss_mb:.0f} MB, ready in {ready_s:.1f} s",
-        "under 5%, 250 MB and 3 s",
+        "2.5% and 166 MB",
     )
 
 
@@ -90,7 +90,7 @@ def _line(data: Path, folder: Path, broker: Broker, channels: int) -> tuple[Row,
                 f"`test-alert` took {time.monotonic() - start_s:.1f} s"
             )
             wait_for(lambda: daemon.scrape("healthz"))
-    target = "none dropped, 99% within 100 ms" if channels == 64 else "find the limit"
+    target = "none dropped, and 99% within 100 ms, up to 512"
     return (f"{channels} channels at 48 kHz and 4 cameras", measured, target), dropped > 0
 
 

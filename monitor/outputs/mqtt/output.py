@@ -120,6 +120,7 @@ class MqttOutput(Output):
         elif topic == self._status and payload == b"offline":
             # A namesake has left, or the will of an earlier connection has come late.
             self._namesake.forget()
+            self._report()
             self._link.resend()
         elif self._home_assistant:
             self._home_assistant.receive(topic, payload)

@@ -199,7 +199,8 @@ def test_two_boxes_under_one_name_both_say_so_and_the_one_that_stays_is_online(t
             )
             wait_for(lambda: heard.state("pump")["box"] == "b")
         wait_for(lambda: heard.texts("status") == ["online", "online", "offline", "online"])
-        assert (heard.state("pump")["box"], first.problem) == ("a", "")
+        wait_for(lambda: heard.state("pump")["box"] == "a")
+        assert first.problem == ""
 
 
 def test_two_boxes_that_evict_each_other_both_say_so(tmp_path):

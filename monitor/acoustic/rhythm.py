@@ -1,14 +1,14 @@
 """How the loudness in eight bands moves: how impulsive it is, and in what pattern."""
 
 from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
-from scipy import fft
 
 from monitor.acoustic.fourier import inner_bins
 from monitor.contract import Samples
-from monitor.dsp.spectrum import Spectrum, band_envelopes
+from monitor.dsp.spectrum import Spectrum, band_envelopes, padded, real_fft
 
 _EDGES_HZ = (100, 500, 1000, 1600, 2500, 4000, 5800, 7600, 9400)
 BANDS_HZ = list(pairwise(_EDGES_HZ))
@@ -62,7 +62,7 @@ def line_ratios(lines: Samples) -> Samples:
     This is the autocorrelation on a logarithmic axis, along which a change of speed only slides.
     """
     slid = np.einsum("...ij,ij->...i", lines.take(_NEAR_HZ, axis=-1), _TO_LOG_AXIS)
-    sums = fft.irfft(np.square(np.abs(fft.rfft(slid, _PADDED_STEPS))))
+    sums: Any = np.fft.irfft(np.square(np.abs(real_fft(padded(slid, _PADDED_STEPS)))))
     return sums[..., 2:_RATIOS] / (sums[..., :1] + 1)
 
 

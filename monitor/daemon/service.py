@@ -119,6 +119,7 @@ class Daemon:
             chores = [self._tasks.create_task(job) for job in jobs]
             await self._feeds.configure(config)
             _log.info("Monitoring %d asset(s) as node %s.", len(config.assets), config.monitor.node)
+            gc.collect()
             gc.freeze()  # a full collection of all that is set up would stall the analysis
             notify("READY=1")
             while await self._signals.get() == signal.SIGHUP:

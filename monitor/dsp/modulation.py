@@ -8,10 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft
 
 from monitor.contract import Samples
-from monitor.dsp.spectrum import Spectrum, band_envelopes, decibels
+from monitor.dsp.spectrum import Spectrum, band_envelopes, decibels, padded, real_fft
 from monitor.records import Window
 
 BANDS_HZ = ((500, 2500), (2000, 4000), (3500, 5500), (5200, 7200), (7000, 9000))
@@ -147,8 +146,9 @@ class Stretch:
             if (spare := run.shape[1] - length) >= 0
             for start in np.linspace(0, spare, 1 + math.ceil(1.5 * spare / length), dtype=int)
         ]
-        weights, size = taper(length, 0.25), fft.next_fast_len(_PADDING * length, real=True)
-        spectra = fft.rfft(np.array(segments) * (weights * 2 / weights.sum()), size)
+        weights = taper(length, 0.25)
+        rows = padded(np.array(segments) * weights, _PADDING * length)
+        spectra, size = real_fft(rows, 2 / float(weights.sum())), rows.shape[-1]
         power = np.square(np.abs(spectra[..., : size // 3])).mean(axis=0)
         power[:-1] *= self._heard_bands[:, None]
         power[:, -1] = 0
@@ -171,7 +171,7 @@ class Stretch:
         self._powers, self._windows = self._powers + means[:, 0], self._windows + 1
         rows[:-1] = (squares - means) / (means + np.float32(1e-30))
         rows[:-1, :_JOIN] = rows[:-1, -_JOIN:] = 0
-        rows[-1] = fft.irfft(spectrum[: TOP_HZ // self._pooled], _RATE_HZ, norm="forward")
+        rows[-1] = np.fft.irfft(spectrum[: TOP_HZ // self._pooled], _RATE_HZ) * _RATE_HZ
         if self._pooled == 1:
             return rows
         return rows.reshape(len(rows), -1, self._pooled).mean(axis=2)
@@ -185,7 +185,7 @@ class Stretch:
         row, above = run[variances.argmax()], 1.5 * self.shaft_hz / self._rate_hz
 
         def sharpness(part: Samples, sweeps: NDArray[np.float64]) -> Samples:
-            spectra = fft.rfft(_unswept(part[None], sweeps)[0], fft.next_fast_len(2 * len(part)))
+            spectra = real_fft(padded(_unswept(part[None], sweeps)[0], 2 * len(part)))
             power = np.square(np.abs(spectra[:, round(2 * above * len(part)) :]))
             return np.vecdot(power, power)
 

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import soxr
 from numpy.typing import NDArray
-from scipy import fft
 
 from monitor.contract import Samples
 from monitor.records import RATE_HZ, Window
@@ -30,12 +29,24 @@ def as_sampled_at(window: Window, rate_hz: int) -> Samples:
 
 def transform(samples: Samples) -> Spectrum:
     """The one-sided Fourier transform of one window or many. Its squares sum to the mean square."""
-    # OpenCV takes 60% of SciPy's time for many rows. It packs each as Re0, Re1, Im1, ... Re(n/2).
+    return real_fft(samples, np.sqrt(2) / RATE_HZ)
+
+
+def padded(rows: Samples, least: int) -> Samples:
+    """With zeros up to the next length that transforms quickly."""
+    longer = np.zeros((*rows.shape[:-1], cv2.getOptimalDFTSize(least)), np.float32)
+    longer[..., : rows.shape[-1]] = rows
+    return longer
+
+
+def real_fft(samples: Samples, scale: float = 1) -> Spectrum:
+    """Of each row. SciPy's transforms would cost the daemon 25 MB."""
+    # OpenCV packs each as Re0, Re1, Im1, ... Re(n/2).
     length = samples.shape[-1]
     packed = cv2.dft(samples.reshape(-1, length), flags=cv2.DFT_ROWS).reshape(samples.shape)
     parts = np.empty((*samples.shape[:-1], length // 2 * 2 + 2), np.float32)
     parts[..., -1] = 0
-    np.multiply(packed, np.float32(np.sqrt(2) / RATE_HZ), out=parts[..., 1 : length + 1])
+    np.multiply(packed, np.float32(scale), out=parts[..., 1 : length + 1])
     parts[..., 0] = parts[..., 1]
     parts[..., 1] = 0
     return parts.view(np.complex64)
@@ -63,7 +74,9 @@ def band_envelopes(
     Moving a band down to 0 Hz leaves its envelope as it was, so a short transform is enough.
     """
     shifted = np.zeros((*spectrum.shape[:-1], len(bands_hz), length), np.complex64)
+    # NumPy keeps to 32 bits only if it divides by the length itself.
+    gain = np.float32(length) * (1 if shape is None else shape)
     for band, (low, high) in enumerate(bands_hz):
         part = spectrum[..., low:high]
-        shifted[..., band, : high - low] = part if shape is None else part * shape
-    return np.abs(fft.ifft(shifted, norm="forward", overwrite_x=True))
+        np.multiply(part, gain, out=shifted[..., band, : high - low])
+    return np.abs(np.fft.ifft(shifted, out=shifted))  # type: ignore[arg-type]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from monitor.config.assets import Thermal
 from monitor.contract import Frame, Pixels, Samples
@@ -110,7 +109,7 @@ def _levels_db(samples: Samples) -> Samples:
     blocks = samples[len(samples) % _COLUMN :].reshape(-1, _COLUMN)
     taper = np.hanning(_COLUMN).astype(np.float32)
     # So scaled, a column's rows add up to the sound's mean square.
-    power = np.square(np.abs(fft.rfft(blocks * taper))) * (2 / _COLUMN / float(taper @ taper))
+    power = np.square(np.abs(np.fft.rfft(blocks * taper))) * (2 / _COLUMN / float(taper @ taper))
     return decibels(cv2.blur(power[:, 1:], (1, 3)).astype(np.float32))
 
 

@@ -23,7 +23,9 @@ def test_the_example_config_runs_lean_and_alone_without_a_broker(tmp_path):
         assert "another daemon" in daemon.cli("run", check=False).stderr
         assert "no [mqtt] or [notify.NAME] table" in daemon.cli("test-alert", check=False).stderr
         loaded = Path(f"/proc/{daemon.process.pid}/maps").read_text()
-        assert not [name for name in ("sklearn", "matplotlib", "portaudio") if name in loaded]
+        assert not [
+            name for name in ("scipy/", "sklearn", "matplotlib", "portaudio") if name in loaded
+        ]
         daemon.stop()
         assert "no daemon answers" in daemon.cli("status", check=False).stderr
 

@@ -1,7 +1,10 @@
 """The Prometheus scrape, built afresh from an overview each time."""
 
+import asyncio
 import platform
+import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import get_args
 
@@ -66,6 +69,17 @@ def families() -> dict[str, tuple[str, str]]:
     return declared | _FAMILIES
 
 
+_PAUSE_RATIO = 6
+
+
+@dataclass(frozen=True, slots=True)
+class _Alone:
+    family: Metric
+
+    def collect(self) -> list[Metric]:
+        return [self.family]
+
+
 class MetricsOutput(HttpListener):
     table = "metrics"
 
@@ -74,7 +88,13 @@ class MetricsOutput(HttpListener):
 
         async def metrics(_: web.Request) -> web.Response:
             headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
-            return web.Response(body=generate_latest(collector), headers=headers)
+            parts = []
+            for family in collector.collect():
+                start_s = time.monotonic()
+                parts.append(generate_latest(_Alone(family)))
+                # Hundreds of assets take a while, which must not hold up their windows.
+                await asyncio.sleep(_PAUSE_RATIO * (time.monotonic() - start_s))
+            return web.Response(body=b"".join(parts), headers=headers)
 
         async def health(_: web.Request) -> web.Response:
             if self.host.overview().stuck:

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy.md: `python -m benchmarks.accuracy`."""
+"""Prints the tables of docs/reference/accuracy.md: `python -m benchmarks.accuracy`."""
 
 import argparse
 from importlib import import_module

@@ -16,7 +16,7 @@ from rigs.devices import RtspServer, SoundServer, source_table, write_h264
 from rigs.processes import cli, wait_for
 
 WARM_UP_S, MEASURE_S = 15, 40
-CHANNELS = (64, 256, 320, 384, 512)
+CHANNELS = (224, 256, 320, 384, 512)
 
 
 def rows(data: Path) -> Iterator[Row]:

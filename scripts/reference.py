@@ -11,6 +11,8 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from monitor.assets.greasing import Greasing
+from monitor.assets.new_bearing import NewBearing
 from monitor.assets.running_sound import RunningSound
 from monitor.baselines.sound import SoundBaseline
 from monitor.config.load import Config
@@ -22,7 +24,7 @@ from monitor.detectors.temperature import Temperature
 from monitor.outputs.metrics import families
 from monitor.registry import registered
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs" / "reference"
 MARK = "<!-- scripts/reference.py writes all that follows. -->"
 THRESHOLDS = {
     "Rise in level": LevelRise,
@@ -32,6 +34,8 @@ THRESHOLDS = {
     "Persistence": Persistence,
     "Learning": SoundBaseline,
     "Running or stopped": RunningSound,
+    "Greasing": Greasing,
+    "A new bearing": NewBearing,
 }
 
 

@@ -52,7 +52,7 @@ def test_the_generated_pages_are_up_to_date():
 def test_diagnoses_have_the_documented_fields(sensor):
     headings = "Every message", "Every diagnosis", f"{sensor.title()} diagnosis"
     payload = payloads.diagnosis_payload("n", "a", diagnosis(sensor))
-    assert set(payload) == documented("docs/topics.md", *headings)
+    assert set(payload) == documented("docs/reference/topics.md", *headings)
 
 
 def test_states_and_alerts_have_the_documented_fields():
@@ -61,7 +61,7 @@ def test_states_and_alerts_have_the_documented_fields():
         "State": payloads.state_payload("n", "a", STATUS, 0),
         "Alert": payloads.alert_payload("n", "a", ASSET, alert, "id", None),
     }.items():
-        assert set(payload) == documented("docs/topics.md", "Every message", heading)
+        assert set(payload) == documented("docs/reference/topics.md", "Every message", heading)
 
 
 def test_numbers_that_json_lacks_become_null():
@@ -84,11 +84,11 @@ def test_the_scrape_has_the_documented_series_labels_and_queues():
         for family in Collector(lambda: overview).collect()
     }
     assert found == {PREFIX + name: {"node", *it[0].split()} for name, it in families().items()}
-    assert set(QUEUES) == documented("docs/metrics.md", "Queues")
+    assert set(QUEUES) == documented("docs/reference/metrics.md", "Queues")
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name} links to {file}"

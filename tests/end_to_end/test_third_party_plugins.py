@@ -15,7 +15,7 @@ from rigs.streams import is_alive
 
 
 def test_example_in_the_docs_installs_and_is_monitored(tmp_path):
-    page = Path(ROOT, "docs/plugins.md").read_text()
+    page = Path(ROOT, "docs/reference/plugins.md").read_text()
     files = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
     tables = files.pop("config.toml")
     (package := tmp_path / "package").mkdir()

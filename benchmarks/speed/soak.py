@@ -108,6 +108,7 @@ async def _daily_writes(folder: Path) -> Row:
             for result in results:
                 for kind, record in result.saved.items():
                     store.put(kind, result.asset, record)
+                if result.saved:  # as in the daemon, one result is one transaction
                     await store.settled()
             results.clear()
         written_mb.append((psutil.Process().io_counters().write_bytes - before) / 1e6)

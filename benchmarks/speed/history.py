@@ -75,7 +75,7 @@ def _tables(name: str) -> str:
         rpm = 1770
         bearing = "6205"
         acoustic.source = "{name}"
-        thermal = {{ source = "{name}", period_s = 60 }}
+        thermal = {{ source = "{name}", period_s = 60, roi = [80, 60, 160, 140] }}
     """
 
 

@@ -93,6 +93,11 @@ class Findings:
         return sum(int(4 * it.progress) for it in waiting)
 
     @property
+    def calm(self) -> bool:
+        """Whether there is no finding, and no symptom that may become one."""
+        return not self._all
+
+    @property
     def watching(self) -> bool:
         """Whether a symptom shows now that has not lasted long enough to count."""
         return any(not it.raised and it.missed < FEWEST for it in self._all.values())

@@ -34,8 +34,8 @@ from monitor.records import Health, Moment, Sensor, Window
 
 _EXPIRED = "no value has arrived in time"
 _IDLE_S = 0.9
-_CHECKPOINT_S = 3600
-"""How much of what is being gathered a power cut may lose."""
+_CHECKPOINT_S, _CALM_CHECKPOINT_S = 3600, 4 * 3600
+"""How much of what is being gathered a power cut may lose. The second spares an SD card."""
 
 
 def _measured(sound: Window | SoundMeasures) -> SoundMeasures:
@@ -70,7 +70,7 @@ class AssetMonitor:
         self._confirmed_by: dict[Kind, str | None] = {
             kind: it for kind, it in state.get("confirmed_by", {}).items() if getattr(config, kind)
         }
-        self._checkpoint_s, self._concluded_s = at.time_s + _CHECKPOINT_S, -math.inf
+        self._checkpoint_s, self._concluded_s = at.time_s, -math.inf
         self._stored = StoredBaselines(name, config, baselines or {})
         self._pipelines: dict[Kind, SensorPipeline[Any]] = {}
         self._microphone = self._camera = None
@@ -326,8 +326,9 @@ class AssetMonitor:
         alerts, changed = policy.conclude(
             at, stopped=stopped, learning=learning, notices=notices, blind=blind
         )
-        if checkpoint := at.time_s >= self._checkpoint_s:
-            self._checkpoint_s = at.time_s + _CHECKPOINT_S
+        every_s = _CALM_CHECKPOINT_S if policy.findings.calm else _CHECKPOINT_S
+        if checkpoint := at.time_s >= self._checkpoint_s + every_s:
+            self._checkpoint_s = at.time_s
         # Stored baselines say where each sensor is, by which a renamed asset finds its findings.
         unsaved = sum(pipeline.take_unsaved() for pipeline in self._pipelines.values()) > 0
         unsaved |= any(it.kind == "machine" for it in alerts)

@@ -175,11 +175,11 @@ class Detector(ABC, Generic[Measures]):
         return []
 
     def export(self) -> Arrays:
-        """What it has gathered, to be stored hourly and at a stop."""
+        """What it has gathered, to be stored every few hours and at a stop."""
         return {}
 
     def export_unfinished(self) -> Arrays:
-        """Work in progress, too large to store hourly. It joins `export` at a stop or a reload."""
+        """Work that is too large to store so often. It joins `export` at a stop or a reload."""
         return {}
 
     def restore(self, arrays: Arrays) -> None:

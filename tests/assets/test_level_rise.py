@@ -164,3 +164,13 @@ def test_a_noise_for_a_tenth_of_the_learning_time_does_not_blunt_the_baseline():
 
 def test_a_speed_far_above_the_learned_ones_may_be_louder():
     assert not at_speed(at_speed(quick(**SPEED), 700, 30), 1800, 60).alerts
+
+
+def test_what_is_gathered_is_stored_hourly_only_while_something_shows():
+    bench = learned()
+    saved = []
+    for gain in (1, 1, 1, 1, 2, 2):
+        bench.hear(gain * sound(2))
+        bench.time_s += 3600
+        saved.append(bench.call("tick").save_state)
+    assert saved == [False, False, False, True, True, True]

@@ -123,7 +123,6 @@ class Link:
                 raise
             finally:
                 connection.abort()
-                self._connection = None
             if self._review(connection, opened_s):
                 retry_s = FIRST_RETRY_S
             self._on_change()
@@ -158,6 +157,7 @@ class Link:
         try:
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         finally:
+            self._connection = None  # a greeting that followed `offline` would belie it
             steadied.cancel()
             sending.cancel()
             await asyncio.wait([sending])

@@ -116,10 +116,11 @@ def learned(**keys):
 class Says:
     def __init__(self, label, objection=None):
         self.label, self.objection, self.familiar = label, objection, True
+        self.probabilities = {}
 
     def mismatch(self, data):
         return self.objection
 
     def predict(self, data):
         assert self.objection is None
-        return Prediction(self.label, 0.9, self.familiar, {})
+        return Prediction(self.label, 0.9, self.familiar, self.probabilities)

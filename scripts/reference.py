@@ -17,6 +17,7 @@ from monitor.assets.running_sound import RunningSound
 from monitor.baselines.sound import SoundBaseline
 from monitor.config.load import Config
 from monitor.detectors.change import Change
+from monitor.detectors.classifier import Classifier
 from monitor.detectors.impacts import Impacts
 from monitor.detectors.level_rise import LevelRise
 from monitor.detectors.persistence import Persistence
@@ -30,6 +31,7 @@ THRESHOLDS = {
     "Rise in level": LevelRise,
     "Impacts": Impacts,
     "Change": Change,
+    "A model": Classifier,
     "Temperature": Temperature,
     "Persistence": Persistence,
     "Learning": SoundBaseline,

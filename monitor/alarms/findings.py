@@ -164,6 +164,8 @@ class Findings:
             finding.stage = max(symptom.stage, finding.stage if finding.raised else 0)
         if not finding.raised:
             self._persist(finding, True, diagnosis.duration_s, symptom.wait_s)
+            if symptom.steady:
+                finding.persistence.bridge_nothing()
             if symptom.lasted is not None:
                 finding.progress = float(symptom.lasted)
         elif symptom.size is not None:

@@ -1,6 +1,6 @@
 """A trained model's verdict: the three-layer codebook for sound, SSDStacked-BLS for heat."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,10 +23,17 @@ _BLIND = (
 _Measures = SoundMeasures | FrameMeasures
 
 
+@dataclass(frozen=True, slots=True)
+class ClassifierThresholds:
+    doubtful: float = 0.25
+    """A fault that leaves `healthy` this likely must show most of the time, not only a quarter."""
+
+
 class Classifier(Detector[_Measures]):
     sensors = ("acoustic", "thermal")
     causes = ("model", "undecided")
     """`undecided` is a model that finds a fault, but keeps renaming it."""
+    thresholds = ClassifierThresholds()
     arrays = ("lost", "lost_long")
 
     @classmethod
@@ -99,9 +106,11 @@ class Classifier(Detector[_Measures]):
         matches = f"the {'sound' if diagnosis.sensor == 'acoustic' else 'thermal picture'} matches"
         named = f"{matches} the fault {words} (confidence {values['confidence']:.0%})"
         undecided = f"{matches} a fault, but the model cannot tell which"
+        # Under loud hiss, a healthy bearing's windows fall on either side by a narrow margin.
+        steady = values["probabilities"].get(HEALTHY, 0) >= self.thresholds.doubtful
         return [
-            Symptom("model", True, False, 3, label, detail=named, size=size),
-            Symptom("undecided", True, False, detail=undecided),
+            Symptom("model", True, False, 3, label, detail=named, steady=steady, size=size),
+            Symptom("undecided", True, False, detail=undecided, steady=steady),
         ]
 
     def advice(self, cause: str, fault: str | None) -> str:

@@ -69,9 +69,13 @@ class Persistence:
         )
         np.maximum(self.times_s, 0, out=self.times_s)
 
+    def bridge_nothing(self) -> None:
+        """The next lull counts against it from its first second."""
+        self.times_s[1] = 0
+
     def contradict(self, step_s: float) -> None:
         """Something else shows instead, which is no lull."""
-        self.times_s[1] = 0
+        self.bridge_nothing()
         self.add(False, step_s, 0)
 
 

@@ -28,7 +28,7 @@ PIPELINES = {
 
 
 def says(label, familiar=True):
-    return {"label": label, "confidence": 0.9, "familiar": familiar}
+    return {"label": label, "confidence": 0.9, "familiar": familiar, "probabilities": {}}
 
 
 HEALTHY = says("healthy") | {"anomaly": 0.5, "calm": True}

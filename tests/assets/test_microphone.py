@@ -119,6 +119,21 @@ def test_the_stray_verdicts_of_a_lost_model_never_add_up():
     assert not bench.named
 
 
+@pytest.mark.parametrize(
+    ("healthy_probability", "share", "alarms"),
+    [(0.05, 1 / 3, True), (0.45, 1 / 3, False), (0.45, 1, True)],
+)
+def test_a_fault_that_a_model_names_by_a_narrow_margin_must_show_most_of_the_time(
+    healthy_probability, share, alarms
+):
+    bench = quick(models={"acoustic": (model := Says("ball"))})
+    model.probabilities = {"healthy": healthy_probability}
+    for number, second in enumerate(sound(90)):
+        model.label = "ball" if number % 6 < 6 * share else "healthy"
+        bench.hear([second])
+    assert bench.told() == [("alarm", "ball")] * alarms
+
+
 def test_a_model_that_does_not_suit_says_so_once_with_the_remedy():
     bench = learned(models={"acoustic": Says("ball", "the rate is too low")})
     bench.restart()

@@ -195,8 +195,7 @@ class Commands:
         }
         self._store.append("commands", payloads.encode(event).encode(), keep=KEPT_COMMANDS)
         self._dispatcher.history.add_event(event)
-        for output in self._dispatcher.outputs:
-            output.action(asset, event)
+        self._dispatcher.outputs.tell(lambda it: it.action(asset, event))
         line = f"{who} ran {request.words} on {asset} at {event['time']}"
         line += f", and found {found}" if found else ""
         _log.info("%s", one_line(f"{line}: {request.note}" if request.note else f"{line}."))

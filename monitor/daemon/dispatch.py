@@ -87,8 +87,7 @@ class Dispatcher:
         self._store.put("renamed", old, new.encode())
         self.history.rename(old, new)
         self._catch_up.rename(old, new)
-        for output in self.outputs:
-            output.renamed(old, new)
+        self.outputs.tell(lambda it: it.renamed(old, new))
 
     def configure(self, config: Config) -> None:
         """Assets that are gone leave the outputs. Their stored state stays, in case they return."""
@@ -122,8 +121,7 @@ class Dispatcher:
         self.history.add(asset, status, diagnosis, now())
         latest, counts = before.latest, before.counts
         if diagnosis:
-            for output in self.outputs:
-                output.diagnosis(asset, diagnosis)
+            self.outputs.tell(lambda it: it.diagnosis(asset, diagnosis))
             key = diagnosis.sensor, diagnosis.values.get("label", "none")
             latest, counts = {**latest, key[0]: diagnosis}, {**counts, key: counts.get(key, 0) + 1}
             if observation := result.observation:
@@ -149,8 +147,7 @@ class Dispatcher:
         """Store an alert and queue it for the outputs. Returns its id."""
         alert_id = str(uuid.uuid4())
         files: dict[str, str] = {}
-        for output in self.outputs:
-            files |= output.attachments(alert_id, asset, alert)
+        self.outputs.tell(lambda it: files.update(it.attachments(alert_id, asset, alert)))
         config = self._assets[asset].config
         self._queue(
             payloads.alert_payload(self._node, asset, config, alert, alert_id, files or None)
@@ -209,5 +206,4 @@ class Dispatcher:
         payload = (
             payloads.state_payload(self._node, asset, entry.status, time.time()) if entry else None
         )
-        for output in self.outputs:
-            output.state(asset, payload)
+        self.outputs.tell(lambda it: it.state(asset, payload))

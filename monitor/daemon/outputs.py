@@ -1,12 +1,16 @@
 """The running outputs. A reload disturbs only those whose settings it changes."""
 
 import asyncio
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from monitor.config.load import Config
 from monitor.outputs.contract import Host, Output
+from monitor.problems import Problems
 from monitor.registry import registered
+
+_log = logging.getLogger(__name__)
 
 Wanted = dict[str, tuple[type[Output], Any]]
 """The class and settings of each output, by its name."""
@@ -21,8 +25,8 @@ def wanted_outputs(config: Config) -> Wanted:
 
 
 class Outputs:
-    def __init__(self, tasks: asyncio.TaskGroup) -> None:
-        self._tasks = tasks
+    def __init__(self, tasks: asyncio.TaskGroup, problems: Problems) -> None:
+        self._tasks, self._problems = tasks, problems
         self._wanted: Wanted = {}
         self._outputs: dict[str, Output] = {}
         self._running: dict[Output, asyncio.Task[None]] = {}
@@ -30,8 +34,20 @@ class Outputs:
     def __iter__(self) -> Iterator[Output]:
         return iter(self._outputs.values())
 
+    def tell(self, call: Callable[[Output], object]) -> None:
+        """Call each. One that raises must not cost the others an alert."""
+        for output in self:
+            try:
+                call(output)
+            except Exception as error:
+                if "outputs" not in self._problems.by_part:
+                    _log.exception("The output %s failed.", output.name)
+                    problem = f"{output.name} failed ({type(error).__name__}). See the log."
+                    self._problems.report("outputs", problem)
+
     def configure(self, wanted: Wanted, config: Config, host: Host) -> None:
         """From now on, the wanted outputs get all results. Follow this with `settle`."""
+        self._problems.report("outputs", None)
         kept = {n: it for n, it in self._outputs.items() if self._wanted[n] == wanted.get(n)}
         for output in kept.values():
             output.reload(config)

@@ -90,7 +90,7 @@ class Daemon:
         self._signals: asyncio.Queue[int] = asyncio.Queue()
         self._problems = problems = Problems()
         self._store = Store(config.monitor.state_dir, problems)
-        self._outputs = Outputs(tasks)
+        self._outputs = Outputs(tasks, problems)
         self._history = history = History(config.monitor.state_dir, problems)
         self._dispatcher = it = Dispatcher(
             config.monitor.node, self._store, history, problems, self._outputs
@@ -210,7 +210,10 @@ class Daemon:
 
     def _dispatch(self, results: list[Result]) -> None:
         for result in results:
-            self._dispatcher.take(result)
+            try:
+                self._dispatcher.take(result)
+            except Exception:
+                _log.exception("A result hit a fault in bearing-monitor itself.")
 
     def _new_feed(self, plan: Plan) -> Feed:
         return Feed(plan, self._worker, self._analysis, self._problems, self._dispatcher.recent)

@@ -15,13 +15,22 @@ PAGE = (Path(__file__).parents[2] / "docs" / "development.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 
 
-def installed(folder, group, entry):
+BROKEN = """
+from monitor.outputs.contract import Output
+
+class Broken(Output):
+    configured = classmethod(lambda cls, config: {"broken": None})
+    diagnosis = state = attachments = action = lambda *_: 1 / 0
+"""
+
+
+def installed(folder, group, entry, source=None):
     """The environment in which an example of the manual is registered."""
     (package := folder / "toy-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: toy\nVersion: 1\n")
     (package / "entry_points.txt").write_text(f"[bearing_monitor.{group}]\ntoy = {entry}\n")
     file = entry.partition(":")[0] + ".py"
-    (folder / file).write_text(FILES[file])
+    (folder / file).write_text(source or FILES[file])
     return {"PYTHONPATH": str(folder)}
 
 
@@ -63,3 +72,15 @@ def test_a_new_output_gets_every_alert_across_a_kill_and_holds_up_no_other(tmp_p
         wait_for(lambda: len({it["id"] for it in heard.payloads("alert", kind="test")}) == 2)
         written = [json.loads(line)["id"] for line in journal.read_text().splitlines()]
         assert written == list(dict.fromkeys(it["id"] for it in heard.payloads("alert")))
+
+
+def test_an_output_that_raises_is_reported_and_costs_the_others_no_alert(tmp_path):
+    env = installed(tmp_path, "outputs", "broken:Broken", BROKEN)
+    with (
+        Broker(tmp_path) as broker,
+        Subscriber(broker.port) as heard,
+        Daemon(tmp_path, simulated("pump", fault_after_s=1), broker=broker, env=env) as daemon,
+    ):
+        wait_for(lambda: heard.payloads("alert", state="alarm", kind="machine"), 90)
+        daemon.cli("ack", "pump")
+        assert daemon.values("problem", part="outputs") == [1]

@@ -66,12 +66,12 @@ def invalid_channels(samples: Samples) -> NDArray[np.bool_] | None:
 
 def flat_channels(samples: Samples) -> NDArray[np.bool_]:
     """Which channels hold one value, or only the dither of a 16-bit converter around it."""
-    flat = np.zeros(samples.shape[1], np.bool_)
+    flat = np.zeros(samples.shape[1:], np.bool_)
     if len(samples) >= 16:
         # A few samples clear nearly every channel, so the whole block is seldom read.
         few = samples[:: len(samples) // 16]
-        for channel in (few.max(axis=0) - few.min(axis=0) < 1e-4).nonzero()[0]:
-            column = samples[:, channel]
+        for channel in zip(*(few.max(axis=0) - few.min(axis=0) < 1e-4).nonzero(), strict=True):
+            column = samples[:, *channel]
             flat[channel] = np.ptp(column) < 1e-4 and len(np.unique(column)) <= 3
     return flat
 

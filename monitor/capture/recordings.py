@@ -5,14 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from monitor.capture.health import flat_channels
 from monitor.capture.listing import recordings_in
 from monitor.capture.temperature_tables import Unit
 from monitor.contract import AudioBlock, Demand, Frame, Kind, SourceError
 from monitor.errors import InputError
 
 MAX_SNAPSHOT_S = 600
-_BLOCK_S = {False: 0.05, True: 0.25}
-"""Played live, and played once at full speed, where no one waits for a block."""
+_BLOCK_S = 0.05
+_FULL_SPEED_S = 4
+"""Where no one waits for a block, it lasts up to a second, and this long in all its channels."""
 Snapshots = tuple[float | None, float]
 """Their length, or None for one a file, and the time from one to the next."""
 
@@ -42,7 +44,9 @@ def play(
         if not files:
             raise InputError(f"{', '.join(map(str, paths))}: holds no {kind} recordings.")
         if demand.period_s is None:
-            yield from _sound(files, snapshots, unstated.sample_rate, _BLOCK_S[demand.once])
+            longest_s = min(_FULL_SPEED_S / max(demand.channels, 1), 1) * demand.once
+            parts = max(round(longest_s / _BLOCK_S), 1)
+            yield from _sound(files, snapshots, unstated.sample_rate, parts)
         else:
             yield from _frames(files, demand.period_s, unstated)
     except InputError as error:
@@ -50,13 +54,14 @@ def play(
 
 
 def _sound(
-    files: list[Path], snapshots: Snapshots | None, sample_rate: int | None, block_s: float
+    files: list[Path], snapshots: Snapshots | None, sample_rate: int | None, parts: int
 ) -> Iterator[AudioBlock]:
     from monitor.capture.audio_files import read_blocks
 
     for file in files:
         if snapshots is None:
-            yield from read_blocks(file, block_s=block_s, sample_rate=sample_rate)
+            for block in read_blocks(file, block_s=parts * _BLOCK_S, sample_rate=sample_rate):
+                yield from _split_at_dropouts(block) if parts > 1 else [block]
             continue
         length_s, interval_s = snapshots
         longest_s = min(interval_s, MAX_SNAPSHOT_S)
@@ -71,6 +76,19 @@ def _sound(
                 )
             if heard_s >= 1:  # the end of a file may be too short for a window
                 yield from _snapshot(whole, min(heard_s, interval_s), interval_s)
+
+
+def _split_at_dropouts(block: AudioBlock) -> list[AudioBlock]:
+    """Only a whole block counts as flat, so a long one would hide what the daemon would see."""
+    samples, length = block.samples, round(_BLOCK_S * block.rate_hz)
+    parts = samples[: len(samples) // length * length].reshape(-1, length, samples.shape[1])
+    flat = flat_channels(parts.swapaxes(0, 1))
+    if (flat == flat[:1]).all():
+        return [block]
+    return [
+        AudioBlock(samples[at : at + length], block.rate_hz, spliced=block.spliced and not at)
+        for at in range(0, len(samples), length)
+    ]
 
 
 def _snapshot(whole: AudioBlock, length_s: float, interval_s: float) -> Iterator[AudioBlock]:

@@ -1,10 +1,9 @@
 """All assets' monitors behind one door, which `run` and `backtest` both use."""
 
-import contextlib
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeVar
 
 from monitor.alarms.records import AssetStatus, Outcome, SpectrumView
 from monitor.assets.monitor import AssetMonitor
@@ -12,15 +11,17 @@ from monitor.capture.events import Event, HealthChange, Observation
 from monitor.capture.speed import SpeedReport
 from monitor.config.assets import Asset
 from monitor.contract import Frame
+from monitor.daemon.measurer import Measurer, Request
 from monitor.daemon.models import Models, are_equal
 from monitor.daemon.renames import renames
 from monitor.daemon.saved import Saved, records_of, restore
-from monitor.detectors.measures import SoundMeasures, measure_windows
+from monitor.detectors.measures import SoundMeasures
 from monitor.errors import InputError
 from monitor.records import Moment, Sensor, Window
 
 _log = logging.getLogger(__name__)
 
+_Item = TypeVar("_Item")
 Action = Callable[[AssetMonitor], Outcome]
 _STATUS_S = 2.0
 """While only its figures move, a status serves this long."""
@@ -47,6 +48,7 @@ class Analysis:
     def __init__(self, emit: Callable[[Result], None]) -> None:
         self._emit = emit
         self._models: Models = {}
+        self._measurer = Measurer(())
         self._assets: dict[str, tuple[Asset, AssetMonitor]] = {}
         self._health: dict[tuple[str, Sensor], HealthChange] = {}
         self._broken: set[tuple[str, Sensor]] = set()
@@ -69,6 +71,8 @@ class Analysis:
         built = {n: restore(n, it, models, records[n], at) for n, it in changed.items()}
         self.save(at)
         former, self._models = self._assets, models
+        self.close()
+        self._measurer = Measurer(it for key, it in models.items() if key[1] == "acoustic")
         self._assets = {
             name: (config, built[name][0]) if name in built else former[name]
             for name, config in assets.items()
@@ -100,25 +104,14 @@ class Analysis:
         self._resume(asset, at, ())
         self._report(asset, _SAVE, at)
 
-    def measure(self, events: Sequence[object]) -> list[SoundMeasures | None]:
-        """For `handle`: all of each window's work that needs nothing of its asset's past."""
-        groups: dict[tuple[int, int], tuple[Any, dict[int, Window]]] = {}
-        for index, it in enumerate(events):
-            if isinstance(it, Observation) and isinstance(it.data, Window):
-                entry = self._assets.get(it.asset)
-                asks = it.sensor == "acoustic" and entry and not entry[1].stopped
-                model = self._models.get((it.asset, "acoustic")) if asks else None
-                key = id(model), it.data.source_rate_hz
-                groups.setdefault(key, (model, {}))[1][index] = it.data
-        measured: dict[int, SoundMeasures] = {}
-        for model, windows in groups.values():
-            # Each is then tried alone, which names the sensor that cannot be analysed.
-            with contextlib.suppress(Exception):
-                measured |= zip(windows, measure_windows([*windows.values()], model), strict=True)
-        return [measured.get(index) for index in range(len(events))]
+    def measured(
+        self, items: Iterable[_Item], event_of: Callable[[_Item], object] = lambda it: it
+    ) -> Iterator[tuple[_Item, SoundMeasures | None]]:
+        """Each item, with the measures for `handle`. It reads a little ahead."""
+        return self._measurer.measured(items, lambda it: self._request(event_of(it)))
 
-    def handle_all(self, events: Sequence[Event | SpeedReport]) -> None:
-        for event, measures in zip(events, self.measure(events), strict=True):
+    def handle_all(self, events: Iterable[Event | SpeedReport]) -> None:
+        for event, measures in self.measured(events):
             self.handle(event, measures)
 
     def handle(self, event: Event | SpeedReport, measures: SoundMeasures | None = None) -> None:
@@ -150,6 +143,16 @@ class Analysis:
 
     def baselines(self, asset: str) -> bytes:
         return records_of(self._assets[asset][1], state=False)["baselines"]
+
+    def close(self) -> None:
+        self._measurer.close()
+
+    def _request(self, event: object) -> Request | None:
+        if not (isinstance(event, Observation) and isinstance(event.data, Window)):
+            return None
+        entry = self._assets.get(event.asset)
+        asks = event.sensor == "acoustic" and entry and not entry[1].stopped
+        return event.data, self._models.get((event.asset, "acoustic")) if asks else None
 
     def _is_unchanged(self, name: str, config: Asset, models: Models) -> bool:
         return (

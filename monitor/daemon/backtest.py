@@ -1,11 +1,13 @@
 """Playing a config's recordings through the daemon's own analysis, at full speed."""
 
+import contextlib
 import heapq
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 
-from monitor.capture.events import Event, Observation
+from monitor.capture.events import Event
 from monitor.capture.intake import Intake, plan_for
 from monitor.capture.speed import SpeedReport
 from monitor.capture.speed_log import read_speed_log
@@ -14,7 +16,7 @@ from monitor.capture.validation import validated
 from monitor.clock import use_timezone
 from monitor.config.assets import Asset
 from monitor.config.load import Config
-from monitor.contract import Item, SourceError
+from monitor.contract import SourceError
 from monitor.daemon.analysis import Analysis, Result
 from monitor.daemon.models import load_models
 from monitor.errors import InputError
@@ -22,10 +24,8 @@ from monitor.outputs.payloads import Payload, alert_payload
 from monitor.records import Moment
 from monitor.storage.history_recording import RecordingHistory
 
-_Entry = tuple[float, str, Item | SpeedReport | None]
 _Step = tuple[Moment, Event | SpeedReport | None]
 """None only lets time pass."""
-_BATCH = 32
 
 
 def backtest(
@@ -46,9 +46,8 @@ def backtest(
     assets = {name: _with_logged_speed(asset) for name, asset in config.assets.items()}
     analysis.configure(assets, load_models(config), {}, Moment(0, start_wall_s))
     logs = [_logged(name, asset, start_wall_s) for name, asset in assets.items() if asset.speed]
-    for batch in _batches(_steps(config, logs, start_wall_s)):
-        measures = analysis.measure([step for _, step in batch])
-        for (at, step), own in zip(batch, measures, strict=True):
+    with contextlib.closing(analysis):
+        for (at, step), own in analysis.measured(_steps(config, logs, start_wall_s), itemgetter(1)):
             if step is None:
                 analysis.tick(at)
             else:
@@ -66,39 +65,24 @@ def backtest(
             results.clear()
 
 
-def _steps(config: Config, logs: list[list[_Entry]], start_wall_s: float) -> Iterator[_Step]:
-    intakes = {name: Intake(plan_for(config, name)) for name in config.used_sources()}
-    streams = [_timed(config, name) for name in intakes]
-    tick_s, playing = 0.0, len(streams)
-    for time_s, name, item in heapq.merge(*logs, *streams, key=lambda entry: entry[0]):
+def _steps(config: Config, logs: list[list[_Step]], start_wall_s: float) -> Iterator[_Step]:
+    """In the order in which they came about, however long the sources' blocks are."""
+    playing = set(config.used_sources())
+
+    def played(name: str) -> Iterator[_Step]:
+        yield from _events(config, name, start_wall_s)
+        playing.remove(name)
+
+    tick_s = 0.0
+    streams = [*logs, *map(played, config.used_sources())]
+    for at, step in heapq.merge(*streams, key=lambda it: it[0].time_s):
         if not playing:
             break
-        at = Moment(time_s, start_wall_s + time_s)
-        if isinstance(item, SpeedReport):
-            yield at, item
-            continue
-        playing -= item is None
-        for event in intakes[name].finish(at) if item is None else intakes[name].feed(item, at):
-            yield at, event
-        if time_s >= tick_s:
+        if step is not None:
+            yield at, step
+        elif at.time_s >= tick_s:
             yield at, None
-            tick_s = time_s + 1
-
-
-def _batches(steps: Iterator[_Step]) -> Iterator[list[_Step]]:
-    """What came before a broken file is still judged."""
-    batch, observations = [], 0
-    try:
-        for step in steps:
-            batch.append(step)
-            observations += isinstance(step[1], Observation)
-            if observations == _BATCH or len(batch) == 100 * _BATCH:
-                yield batch
-                batch, observations = [], 0
-    except InputError:
-        yield batch
-        raise
-    yield batch
+            tick_s = at.time_s + 1
 
 
 def _with_logged_speed(asset: Asset) -> Asset:
@@ -107,24 +91,29 @@ def _with_logged_speed(asset: Asset) -> Asset:
     return asset.model_copy(update={"speed": table and table.model_copy(update={"expire_s": None})})
 
 
-def _logged(name: str, asset: Asset, start_wall_s: float) -> list[_Entry]:
+def _logged(name: str, asset: Asset, start_wall_s: float) -> list[_Step]:
     """Read whole, so that a bad row is refused before the long part begins."""
     assert asset.speed
     assert asset.speed.log
-    return [
-        (time_s, name, SpeedReport(name, Moment(time_s, start_wall_s + time_s), rpm, running))
+    reports = (
+        SpeedReport(name, Moment(time_s, start_wall_s + time_s), rpm, running)
         for time_s, rpm, running in read_speed_log(asset.speed.log, asset)
-    ]
+    )
+    return [(it.at, it) for it in reports]
 
 
-def _timed(config: Config, name: str) -> Iterator[_Entry]:
-    """A source's items, each with the time at which it would arrive, and then None."""
-    demand, time_s = replace(config.demand(name), once=True), 0.0
+def _events(config: Config, name: str, start_wall_s: float) -> Iterator[_Step]:
+    """What one source's items give, and after each of them None."""
+    intake, at = Intake(plan_for(config, name)), Moment(0, start_wall_s)
+    demand = replace(config.demand(name), once=True)
     try:
         for time_s, item in timed(
             validated(it, demand) for it in config.sources[name].stream(demand)
         ):
-            yield time_s, name, item
+            at = Moment(time_s, start_wall_s + time_s)
+            yield from ((it.at, it) for it in intake.feed(item, at))
+            yield at, None
     except SourceError as error:
         raise InputError(f"sources.{name}: {error}") from None
-    yield time_s, name, None
+    yield from ((it.at, it) for it in intake.finish(at))
+    yield at, None

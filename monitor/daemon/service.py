@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from monitor.acoustic.batches import BATCH
 from monitor.capture.intake import Plan
 from monitor.capture.speed import SpeedReport
 from monitor.clock import StepWatch, now, use_timezone
@@ -99,7 +100,7 @@ class Daemon:
             it.overview, it.recent, problems, it.outbox, self._offer_speed, history, self._operate
         )
         self._results: list[Result] = []
-        self._analysis = Analysis(self._results.append)
+        self._analysis = Analysis(self._collect)
         self._worker = Worker(self._analysis.handle_all, after=self._hand_over)
         self._feeds = Feeds(tasks, self._new_feed)
         self._commands = Commands(self._store, it, self._worker, self._analysis)
@@ -181,6 +182,7 @@ class Daemon:
         def finish() -> None:
             self._worker.stop()
             self._analysis.save(now())
+            self._analysis.close()
 
         await self._worker.call(finish)
         await self._drain_outbox()
@@ -202,8 +204,13 @@ class Daemon:
             raise InputError(" ".join(explain(error, None))) from None
         return await self._commands.run(checked, who)
 
+    def _collect(self, result: Result) -> None:
+        self._results.append(result)
+        if len(self._results) == BATCH:
+            self._hand_over()
+
     def _hand_over(self) -> None:
-        """On the analysis thread. The loop is woken once for all of a job's results."""
+        """On the analysis thread. The loop is woken once for many results."""
         if results := self._results.copy():
             self._results.clear()
             self._loop.call_soon_threadsafe(self._dispatch, results)

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 _log = logging.getLogger(__name__)
 _Value = TypeVar("_Value")
 _Job = Callable[[], object]
-BATCH = 16
-"""Larger batches are no cheaper for each window, and keep urgent jobs waiting."""
+MOST_ITEMS = 64
+"""Taken at once. More would keep urgent jobs waiting."""
 
 
 class Worker:
@@ -83,7 +83,7 @@ class Worker:
             if self._urgent:
                 return self._urgent.popleft()
             batch: list[Any] = []
-            while self._lanes and len(batch) < BATCH:
+            while self._lanes and len(batch) < MOST_ITEMS:
                 waiting = self._lanes.pop(lane := next(iter(self._lanes)))
                 if len(waiting) > 1:
                     self._lanes[lane] = waiting

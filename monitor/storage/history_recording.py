@@ -27,8 +27,9 @@ class RecordingHistory:
     def add(
         self, asset: str, status: AssetStatus, diagnosis: Diagnosis | None, time_s: float
     ) -> None:
+        time_s = self.end_s = max(self.end_s, time_s)  # a window may come a little late
         before, since_s = self._last.get(asset, (status, time_s))
-        self._last[asset], self.end_s = (status, time_s), max(self.end_s, time_s)
+        self._last[asset] = status, time_s
         # An interval that is shorter than the time between snapshots would be a gap.
         pause_s = time_s - since_s if time_s - since_s > _TICK_S else 0
         least_s = max(time_s / POINTS, pause_s, diagnosis.duration_s if diagnosis else 0)

@@ -70,3 +70,14 @@ def test_each_file_is_a_snapshot_and_the_gaps_are_no_sensor_fault(tmp_path):
     assert first.startswith(("10:00:0", "11:00:0", "12:00:0"))
     assert "outer race" in first
     assert count == "1 alert(s) and 0 notice(s)."
+
+
+def test_a_dropout_costs_the_windows_that_it_costs_the_daemon(tmp_path):
+    samples = sound(10).ravel()
+    samples[82_000:84_000] = 0
+    soundfile.write(tmp_path / "a.wav", samples, 20_000)
+    (tmp_path / "a.toml").write_text("""
+        sources.tape = { plugin = "replay", path = "a.wav" }
+        assets.fan.acoustic.source = "tape"
+    """)
+    assert "after 17 diagnoses" in cli("backtest", "--config", tmp_path / "a.toml").stdout

@@ -16,6 +16,9 @@ from rigs.processes import COMMAND, cli, free_port, is_listening, missing, wait_
 class Daemon:
     """A context manager. `tables` is TOML for the sources and assets, or for more."""
 
+    tracebacks = 0
+    """How many its log should hold at the end."""
+
     def __init__(self, folder, tables, *, broker=None, mqtt="", page="", node="test", env=None):
         folder.mkdir(parents=True, exist_ok=True)
         self.config = folder / "config.toml"
@@ -55,7 +58,7 @@ class Daemon:
         if kind:
             print(self.log)
         else:
-            assert "Traceback" not in self.log, self.log
+            assert self.log.count("Traceback") == self.tracebacks, self.log
 
     def start(self):
         starts = self.log.count("Monitoring ")

@@ -39,6 +39,7 @@ class MicrophonePipeline(SensorPipeline[Window]):
         """Whether the latest window was of the machine running as it did for the baseline."""
         self._contact = config.acoustic.pickup == "contact"
         self._running_db: list[Samples] = []
+        self._sound: tuple[object, object, RunningSound] | None = None
         self._rpm: float | None = None
         self._greasing = Greasing(self.baseline, config.alerts.raise_s)
 
@@ -159,21 +160,11 @@ class MicrophonePipeline(SensorPipeline[Window]):
 
     def _heard(self, measures: SoundMeasures, run_state: RunState) -> Heard:
         baseline, rpm = self.baseline, measures.measured_rpm
-        if not baseline.ready:
-            known_db = self._running_db
-        elif rpm and not baseline.covers(rpm):
-            known_db = []  # a crawl may be as quiet as a stop
-        else:
-            known_db = [db for it in baseline.levels for db in (it.loudest_db, it.quietest_db)]
-        if rpm and not known_db:
+        # A crawl may be as quiet as a stop.
+        if rpm and not (baseline.covers(rpm) if baseline.ready else self._running_db):
             return Heard.FULL
-        tonal = not run_state.signal and baseline.ceilings.get("turning", [0])[0] > 0.5
-        peak_gone = tonal and all(
-            measures.levels_db[it.centre.argmax()]
-            < it.centre.max() - RunningSound.thresholds.faded_db
-            for it in baseline.modes
-        )
-        heard = RunningSound(known_db).judge(measures, learned=baseline.ready, peak_gone=peak_gone)
+        sound = self._learned_sound() if baseline.ready else RunningSound(self._running_db)
+        heard = sound.judge(measures, learned=baseline.ready, signal=bool(run_state.signal))
         if heard is Heard.DEAD and self._contact:
             return Heard.SILENT  # it hears no room, so each stop leaves only its own hiss
         if heard is Heard.FULL and not baseline.ready and run_state.signal is False:
@@ -182,6 +173,15 @@ class MicrophonePipeline(SensorPipeline[Window]):
             return heard
         own = heard is Heard.OWN or any(it.recognises(measures) for it in self.detectors.values())
         return Heard.OWN if own else heard
+
+    def _learned_sound(self) -> RunningSound:
+        levels, modes = self.baseline.levels, self.baseline.modes
+        if self._sound is None or self._sound[0] is not levels or self._sound[1] is not modes:
+            known_db = [db for it in levels for db in (it.loudest_db, it.quietest_db)]
+            tonal = self.baseline.ceilings.get("turning", [0])[0] > 0.5
+            centres_db = [it.centre for it in modes] if tonal else []
+            self._sound = levels, modes, RunningSound(known_db, centres_db)
+        return self._sound[2]
 
     def _is_comparable(self, measures: SoundMeasures, heard: Heard, *, told: bool) -> bool:
         baseline, rpm = self.baseline, self.config.rpm

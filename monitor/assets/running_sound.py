@@ -54,14 +54,21 @@ def has_tones(spectrum: Spectrum, least_dbfs: float = -80) -> bool:
 class RunningSound:
     thresholds = RunThresholds()
 
-    def __init__(self, known_db: Sequence[Samples]) -> None:
-        """Takes the broad levels of the ways in which the machine is known to run."""
-        self._known_db = known_db
+    def __init__(self, known_db: Sequence[Samples], centres_db: Sequence[Samples] = ()) -> None:
+        """Takes the broad levels of the ways in which the machine is known to run.
 
-    def judge(self, measures: SoundMeasures, *, learned: bool, peak_gone: bool) -> Heard:
-        """`peak_gone` means that a machine with tones has lost its loudest band."""
+        For a machine with tones, `centres_db` are the bands of its baseline's modes.
+        """
+        self._known_db = np.array(known_db)
+        self._totals_db = [float(it[-1]) for it in known_db]
+        self._peaks = [(int(it.argmax()), float(it.max())) for it in centres_db]
+
+    def judge(self, measures: SoundMeasures, *, learned: bool, signal: bool) -> Heard:
+        """`signal` means that a speed signal says that it runs."""
         limits, broad_db, window = self.thresholds, measures.broad_db, measures.window
-        silent = bool(self._known_db) and bool(self.stood(broad_db))
+        total_db = float(broad_db[-1])
+        faded = total_db <= min(self._totals_db, default=-math.inf) - limits.faded_db
+        silent = faded and bool(self.stood(broad_db))
         if not learned:
             spl = window.level_db_spl
             quiet = (
@@ -73,27 +80,36 @@ class RunningSound:
             return Heard.DEAD if dead else Heard.SILENT
         if not learned:
             return Heard.FULL
-        as_loud = min(abs(broad_db[-1] - it[-1]) for it in self._known_db) < limits.levelled_db
-        if as_loud and peak_gone and not has_tones(measures.spectrum):
+        if not signal and self._is_levelled(measures, total_db):
             return Heard.LEVELLED
-        changes_db = (broad_db - self._known_db)[:, :-1]
-        covered = changes_db[np.fmin.reduce(changes_db, axis=1) > -limits.faded_db]
-        if not len(covered):
-            return Heard.PARTIAL
-        shares = (np.abs(covered) < 2).sum(axis=1) / np.isfinite(covered).sum(axis=1)
-        return Heard.OWN if shares.max() >= limits.own_share else Heard.FULL
+        heard = Heard.PARTIAL
+        for changes_db in (broad_db - self._known_db)[:, :-1]:
+            if np.fmin.reduce(changes_db) > -limits.faded_db:
+                near = np.count_nonzero(np.abs(changes_db) < 2)
+                if near >= limits.own_share * np.count_nonzero(np.isfinite(changes_db)):
+                    return Heard.OWN
+                heard = Heard.FULL
+        return heard
 
     def stood(self, broad_db: Samples) -> NDArray[np.bool_]:
         """Whether this row, or each of these, is a stop beside the quietest way of running."""
         limits = self.thresholds
-        drops_db = min(self._known_db, key=lambda it: it[-1]) - broad_db
+        drops_db = self._known_db[self._known_db[:, -1].argmin()] - broad_db
         total_db, bands_db = drops_db[..., -1], drops_db[..., :-1]
-        if not (total_db >= limits.faded_db).any():
-            return total_db >= limits.faded_db
         # Sound that has only moved to other bands, as with a fault at a low speed, is no stop.
         faded = np.fmin.reduce(bands_db, axis=-1) > -limits.faded_db
         scatter_db = np.nanstd(bands_db, axis=-1)
         return (total_db >= limits.faded_db) & (total_db + 2 * faded * scatter_db >= limits.gone_db)
+
+    def _is_levelled(self, measures: SoundMeasures, total_db: float) -> bool:
+        """Whether a machine with tones has lost them and its loudest band, but no loudness."""
+        limits, levels_db = self.thresholds, measures.levels_db
+        return (
+            bool(self._peaks)
+            and all(levels_db[band] < peak_db - limits.faded_db for band, peak_db in self._peaks)
+            and min(abs(total_db - it) for it in self._totals_db) < limits.levelled_db
+            and not has_tones(measures.spectrum)
+        )
 
 
 def _is_hiss(measures: SoundMeasures) -> bool:

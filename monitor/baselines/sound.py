@@ -73,7 +73,7 @@ class SoundBaseline(Baseline):
         """Whether this speed, or a band that the source gives now, has not been learned."""
         if (known := self.at_speed(rpm)) is None:
             return rpm is not None
-        return bool((np.isnan(known.loudest_db) & ~np.isnan(broad_db)).any())
+        return bool(np.count_nonzero(np.isnan(known.loudest_db) > np.isnan(broad_db)))
 
     def common_sounds(self) -> list[tuple[Sound, bool]]:
         """While learning: each sound that is common already, and whether it has tones."""

@@ -21,7 +21,7 @@ from monitor.errors import InputError
 from monitor.records import Window
 
 _EMPTY_INPUT = 10 ** (-30 / 20)
-_WAV_PACKET_BYTES = 2**15
+_WAV_PACKET_BYTES = 2**16
 """FFmpeg's own size is too small for one channel, and too large for the cache with hundreds."""
 
 
@@ -78,7 +78,11 @@ def _opened(path: Path) -> Iterator[Any]:
     # FFmpeg reads protocols into names, and a playlist in a file must not make it open others.
     with io.FileIO(path) as file:
         file.name = "recording"
-        options = {"protocol_whitelist": "none", "max_size": str(_WAV_PACKET_BYTES)}
+        options = {
+            "protocol_whitelist": "none",
+            "max_size": str(_WAV_PACKET_BYTES),
+            "max_probe_packets": "4",  # it would search each WAV file for DTS, for 80 ms
+        }
         with av.open(file, "r", options=options) as container:
             yield container
 

@@ -52,5 +52,6 @@ def _is_noisy(marks: Samples) -> NDArray[np.bool_]:
     wide = marks.astype(float)
     middle, sides = wide[:, 1:-1], wide[:, :-2] + wide[:, 2:]
     tone = np.vecdot(sides, middle) / (np.vecdot(middle, middle) + 1e-30)
-    steps = np.count_nonzero(np.diff(np.sort(marks)), axis=1)
-    return (steps >= 4) & ((sides - middle * tone[:, None]).std(axis=1) > 1e-3 * middle.std(axis=1))
+    rest, whole = np.array([sides - middle * tone[:, None], middle]).var(axis=-1)
+    ordered = np.sort(marks)
+    return ((ordered[:, 1:] != ordered[:, :-1]).sum(axis=1) >= 4) & (rest > 1e-6 * whole)

@@ -56,7 +56,7 @@ class Change(Detector[SoundMeasures]):
 
     def reset(self) -> None:
         self._modes: list[Mode] = []
-        self._most, self._explained = "", False
+        self._change_db, self._explained = np.zeros(BANDS, np.float32), False
 
     def measure(self, measures: SoundMeasures, conditions: Diagnosis) -> Values:
         if not (conditions.running and self.baseline.ready):
@@ -68,31 +68,27 @@ class Change(Detector[SoundMeasures]):
             self._per_gain = self._whiteners.sum(axis=1)
             self._to_gain = self._per_gain / np.square(self._per_gain).sum(axis=1, keepdims=True)
         levels_db, rpm = measures.levels_db[:BANDS], measures.measured_rpm
-        heard, change_db = self._nearest(levels_db)
+        heard, self._change_db = self._nearest(levels_db)
         anomaly = heard
         if heard > 1 and (alone_db := measures.alone_db) is not None:
             # Each band moves towards a mode's centre, as far as the room's change can explain.
             bounds_db = np.sort([levels_db, alone_db[:BANDS]], axis=0)
-            anomaly, change_db = self._nearest(np.clip(self._centres, *bounds_db))
+            anomaly, self._change_db = self._nearest(np.clip(self._centres, *bounds_db))
         new_speed = rpm is not None and self.baseline.at_speed(rpm) is None
         self._explained = heard > 1 >= anomaly or new_speed
-        # Faults add sound, so the greatest rise says more than a slightly greater fall.
-        band = int(np.maximum(change_db, -change_db / 2).argmax())
-        self._most = f"most near {CENTRES_HZ[band]:.0f} Hz ({change_db[band]:+.0f} dB)"
         return {"anomaly": min(heard, anomaly)}
 
     def judge(self, diagnosis: Diagnosis) -> list[Symptom]:
         if (anomaly := diagnosis.values.get("anomaly")) is None or self._explained:
             return []
         stage = change_stage(self.config)
-        text = f"the sound differs from its baseline by {anomaly:.1f} times the threshold"
         return [
             Symptom(
                 "baseline",
                 anomaly > 1,
                 anomaly < self.thresholds.calm,
                 stage,
-                detail=f"{text}, {self._most}",
+                detail=self._describe(anomaly) if anomaly > 1 else "",
                 wait_s=unconfirmed_wait_s(self.config) if stage == 1 else None,
                 steady=True,
                 size=math.log2(max(anomaly, 0.1)) if stage > 1 else None,
@@ -101,6 +97,14 @@ class Change(Detector[SoundMeasures]):
 
     def advice(self, cause: str, fault: str | None) -> str:
         return CHECK_CHANGE
+
+    def _describe(self, anomaly: float) -> str:
+        # Faults add sound, so the greatest rise says more than a slightly greater fall.
+        band = int(np.maximum(self._change_db, -self._change_db / 2).argmax())
+        return (
+            f"the sound differs from its baseline by {anomaly:.1f} times the threshold, "
+            f"most near {CENTRES_HZ[band]:.0f} Hz ({self._change_db[band]:+.0f} dB)"
+        )
 
     def _nearest(self, levels_db: Samples) -> tuple[float, Samples]:
         """The distance from the nearest mode at the best gain, and each band's change from it."""

@@ -34,7 +34,7 @@ from monitor.learning.model import Arrays
 from monitor.named import named_under, prefixed
 
 _VERDICTS_PER_WAIT, _STARTS = 4, 31
-_REST = 0.05
+_REST = 0.1
 """After a stretch with nothing suspect, this share of `raise_s` is left out, to save work."""
 _STEADY_STRETCHES, _UNSTEADY_STRETCHES = 8, 30
 """A name must hold in all but one of the first number, or else show in about the second."""

@@ -27,16 +27,19 @@ class LastingRise:
 
     def add(self, rise_db: Samples, step_s: float, waits_s: Samples, *, judged: bool) -> None:
         """`waits_s` has a row for each step."""
-        counts, reached = self._counts, min(int(rise_db.max() / _STEP_DB), len(STEPS_DB))
+        counts, most_db = self._counts, float(rise_db[rise_db.argmax()])
+        reached = min(int(most_db / _STEP_DB), len(STEPS_DB))
         if (held := counts.times_s.shape[1]) < reached:
-            counts.times_s = np.pad(counts.times_s, ((0, 0), (0, reached - held), (0, 0)))
-        elif held > reached and not counts.times_s[:, -1].any():
+            new = np.zeros((2, reached - held, len(rise_db)), np.float32)
+            counts.times_s = np.concatenate([counts.times_s, new], axis=1)
+        elif held > reached and not np.count_nonzero(counts.times_s[:, -1]):
             counts.times_s = counts.times_s[:, :-1]
         if held := counts.times_s.shape[1]:
             counts.add(rise_db >= STEPS_DB[:held], step_s, MEMORY * waits_s[:held], judged=judged)
 
     def lasting_db(self, waits_s: Samples) -> Samples:
         """In each band, the largest rise that has shown for as long as it must."""
-        if not (held := self.times_s.shape[1]):
+        held = self.times_s.shape[1]
+        if not (held and np.count_nonzero(lasted := self._counts.shown_s >= waits_s[:held])):
             return NO_RISE_DB
-        return ((self._counts.shown_s >= waits_s[:held]) * STEPS_DB[:held]).max(axis=0)
+        return (lasted * STEPS_DB[:held]).max(axis=0)

@@ -115,7 +115,7 @@ class LevelRise(Detector[SoundMeasures]):
             for rise in (self._any, self._confirmed):
                 rise.add(NO_RISE_DB, step_s, self._waits(step_s).unconfirmed_s, judged=False)
             self._sudden.add(False, step_s, 0, judged=False)
-        rise_db = float(self._lasting_db.max())
+        rise_db = _highest(self._lasting_db)
         growth = self._growth.follow(rise_db, conditions.duration_s)
         return {"rise_db": rise_db, "growth_db_per_day": growth} | values
 
@@ -123,15 +123,12 @@ class LevelRise(Detector[SoundMeasures]):
         values, limits = diagnosis.values, self.thresholds
         if "masked" not in values:
             return []
-        rise_db, growth = float(self._lasting_db.max()), values.get("growth_db_per_day", 0)
-        band = int(self._lasting_db.argmax())
+        band, growth = int(self._lasting_db.argmax()), values.get("growth_db_per_day", 0)
+        rise_db = float(self._lasting_db[band])
         text = f"the sound near {BROAD_CENTRES_HZ[band]:.0f} Hz has risen by {rise_db:.0f} dB"
         text += f", and grows by {growth:.1f} dB a day" if growth >= 0.1 else ""
-        now_db, calm = (
-            self._now_db[band if rise_db >= limits.watch_db else ...].max(),
-            values.get("calm"),
-        )
-        small = now_db >= limits.watch_db
+        now_db = float(self._now_db[band]) if rise_db >= limits.watch_db else _highest(self._now_db)
+        small, calm = now_db >= limits.watch_db, values.get("calm")
         symptoms = [
             Symptom("small_rise", small, calm, 1, detail=text, lasted=rise_db >= limits.watch_db)
         ]
@@ -177,13 +174,14 @@ class LevelRise(Detector[SoundMeasures]):
         baseline, limits, step_s = self.baseline, self.thresholds, conditions.duration_s
         rpm, own_db = measures.measured_rpm, measures.broad_db
         expected_db = baseline.expected_db(rpm)
-        heard_db = np.fmax.reduce(own_db - expected_db)
+        heard_db = rises_db = np.fmax(own_db - expected_db, 0)
         if measures.alone_db is not None:
             own_db = np.minimum(own_db, broad_levels(measures.alone_db, baseline.top_hz))
-        self._now_db = np.fmax(own_db - expected_db, 0)[:-1]
+            rises_db = np.fmax(own_db - expected_db, 0)
+        self._now_db = rises_db[:-1]
         self._total_db = float(own_db[-1] - max(expected_db[-1], baseline.expected_db(None)[-1]))
-        most_db = self._now_db.max()
-        masked = bool(heard_db >= limits.plan_db > most_db)
+        most_db = _highest(self._now_db)
+        masked = _highest(heard_db) >= limits.plan_db > most_db
         self.trouble = _DROWNED if self._drowned.add(masked, step_s) else None
 
         judged, waits = conditions.proves and not masked, self._waits(step_s)
@@ -204,9 +202,9 @@ class LevelRise(Detector[SoundMeasures]):
         if learns and baseline.learn_more(measures.levels_db, rpm, self._lasting_db):
             self.notices.append(f"It has run at a new speed, {rpm:.0f} rpm, which is now learned.")
         unclear = masked or limits.calm_db <= most_db < limits.plan_db
-        values = {"masked": masked, "calm": None if unclear else bool(most_db < limits.calm_db)}
+        values = {"masked": masked, "calm": None if unclear else most_db < limits.calm_db}
         if self._sudden.shown_s >= waits.sudden_s:
-            return values | {"rise_db": max(self._total_db, float(self._lasting_db.max()))}
+            return values | {"rise_db": max(self._total_db, _highest(self._lasting_db))}
         return values
 
     def _lasting(self, waits: _Waits) -> Samples:
@@ -217,6 +215,11 @@ class LevelRise(Detector[SoundMeasures]):
     def _waits(self, step_s: float) -> _Waits:
         config = self.config
         return _waits(self.thresholds, config.alerts.raise_s, unconfirmed_wait_s(config), step_s)
+
+
+def _highest(values: Samples) -> float:
+    """For so few values, this takes a quarter of the time of `max`."""
+    return float(values[values.argmax()])
 
 
 @lru_cache(maxsize=64)

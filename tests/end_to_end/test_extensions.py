@@ -84,3 +84,4 @@ def test_an_output_that_raises_is_reported_and_costs_the_others_no_alert(tmp_pat
         wait_for(lambda: heard.payloads("alert", state="alarm", kind="machine"), 90)
         daemon.cli("ack", "pump")
         assert daemon.values("problem", part="outputs") == [1]
+        daemon.tracebacks = 1

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import wave
 from collections.abc import Mapping, Sequence
@@ -105,9 +106,11 @@ def on_disk(size: int) -> int:
 
 def subfolders(folder: Path) -> list[Path]:
     """Only those that are named like entries."""
-    paths = folder.iterdir() if folder.is_dir() else ()
-    named = (path for path in paths if re.fullmatch(FOLDER_PATTERN, path.name))
-    return [path for path in named if path.is_dir() and not path.is_symlink()]
+    if not folder.is_dir():
+        return []
+    with os.scandir(folder) as found:
+        named = (it for it in found if re.fullmatch(FOLDER_PATTERN, it.name))
+        return [folder / it.name for it in named if it.is_dir(follow_symlinks=False)]
 
 
 def read_entry(path: Path) -> Entry:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
 from monitor.alarms.records import Alert, AssetStatus, BaselineStatus, Damage, SensorStatus
@@ -79,12 +80,20 @@ def test_the_scrape_has_the_documented_series_labels_and_queues():
     overview = Overview(
         "n", {"a": entry}, dropped={"taps": 0}, broker_connected=True, latency=latency
     )
+    scrape = b"".join(Collector(lambda: overview).pieces()).decode()
     found = {
         family.name + "_total" * (family.type == "counter"): set(family.samples[-1].labels)
-        for family in Collector(lambda: overview).collect()
+        for family in text_string_to_metric_families(scrape)
     }
     assert found == {PREFIX + name: {"node", *it[0].split()} for name, it in families().items()}
     assert set(QUEUES) == documented("docs/reference/metrics.md", "Queues")
+
+
+def test_a_scrape_in_many_pieces_has_each_family_once_and_whole():
+    assets = {f"a{number}": AssetOverview(ASSET, STATUS) for number in range(300)}
+    scrape = b"".join(Collector(lambda: Overview("n", assets)).pieces()).decode()
+    found = [it for it in text_string_to_metric_families(scrape) if it.name.endswith("asset_stage")]
+    assert [[sample.labels["asset"] for sample in it.samples] for it in found] == [list(assets)]
 
 
 def test_links_between_pages_lead_somewhere():

@@ -21,7 +21,7 @@ from monitor.outputs.overview import AssetOverview, Overview
 from monitor.records import Health
 
 PREFIX = "bearing_monitor_"
-PARTS = ("broker", "storage", "history", "config", "evidence", "control")
+PARTS = ("broker", "storage", "history", "config", "evidence", "control", "outputs")
 
 # Each name's labels besides `node`, and its help text. A name that ends in _total is a counter.
 _FAMILIES = {
@@ -69,7 +69,8 @@ def families() -> dict[str, tuple[str, str]]:
     return declared | _FAMILIES
 
 
-_PAUSE_RATIO = 6
+_PIECE_SAMPLES = 256
+_WORK_S, _PAUSE_RATIO = 0.002, 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,13 +89,14 @@ class MetricsOutput(HttpListener):
 
         async def metrics(_: web.Request) -> web.Response:
             headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
-            parts = []
-            for family in collector.collect():
-                start_s = time.monotonic()
-                parts.append(generate_latest(_Alone(family)))
+            pieces, start_s = [], time.monotonic()
+            for piece in collector.pieces():
+                pieces.append(piece)
                 # Hundreds of assets take a while, which must not hold up their windows.
-                await asyncio.sleep(_PAUSE_RATIO * (time.monotonic() - start_s))
-            return web.Response(body=b"".join(parts), headers=headers)
+                if (busy_s := time.monotonic() - start_s) > _WORK_S:
+                    await asyncio.sleep(_PAUSE_RATIO * busy_s)
+                    start_s = time.monotonic()
+            return web.Response(body=b"".join(pieces), headers=headers)
 
         async def health(_: web.Request) -> web.Response:
             if self.host.overview().stuck:
@@ -112,10 +114,13 @@ class Collector:
         self._process = ProcessCollector(registry=None)
         self._build = {"version": version("bearing-monitor"), "python": platform.python_version()}
 
-    def collect(self) -> list[Metric]:
+    def pieces(self) -> Iterator[bytes]:
+        """The scrape's text, in steps of little work each. The first ones only gather."""
         overview = self._overview()
         found: dict[str, Metric] = {}
-        for name, labels, value in self._samples(overview):
+        for count, (name, labels, value) in enumerate(self._samples(overview)):
+            if not count % _PIECE_SAMPLES:
+                yield b""
             if value is None:
                 continue
             family = name if name in self._families else name.rpartition("_")[0]
@@ -127,7 +132,12 @@ class Collector:
                     kind if family == name else "histogram",
                 )
             found[family].add_sample(PREFIX + name, {"node": overview.node, **labels}, value)
-        return list(found.values())
+        for metric in found.values():
+            samples = metric.samples
+            for start in range(0, len(samples), _PIECE_SAMPLES):
+                metric.samples = samples[start : start + _PIECE_SAMPLES]
+                text = generate_latest(_Alone(metric))
+                yield text.split(b"\n", 2)[2] if start else text  # HELP and TYPE come once
 
     def _samples(self, overview: Overview) -> Iterator[_Sample]:
         yield "build_info", self._build, 1

@@ -104,13 +104,13 @@ def on_disk(size: int) -> int:
     return -(-size // BLOCK_BYTES) * BLOCK_BYTES
 
 
-def subfolders(folder: Path) -> list[Path]:
-    """Only those that are named like entries."""
+def entry_names(folder: Path) -> list[str]:
+    """The subfolders that are named like entries."""
     if not folder.is_dir():
         return []
     with os.scandir(folder) as found:
-        named = (it for it in found if re.fullmatch(FOLDER_PATTERN, it.name))
-        return [folder / it.name for it in named if it.is_dir(follow_symlinks=False)]
+        names = [it.name for it in found if it.is_dir(follow_symlinks=False)]
+    return list(filter(re.compile(FOLDER_PATTERN).fullmatch, names))
 
 
 def read_entry(path: Path) -> Entry:
@@ -125,7 +125,8 @@ def read_entry(path: Path) -> Entry:
 
 def kept(folder: Path, asset: str) -> list[Entry]:
     """An asset's entries, oldest first, and under its earlier names too. This reads the disk."""
-    own = (entry for entry in map(read_entry, subfolders(folder)) if entry.asset == asset)
+    every = (read_entry(folder / name) for name in entry_names(folder))
+    own = (entry for entry in every if entry.asset == asset)
     return sorted(own, key=lambda entry: entry.sequence)
 
 

@@ -14,9 +14,9 @@ from monitor.outputs.evidence.entries import (
     BLOCK_BYTES,
     RECORD,
     Entry,
+    entry_names,
     on_disk,
     read_entry,
-    subfolders,
 )
 from monitor.outputs.evidence.retention import NoRoom, by_asset, last_episode, surplus
 from monitor.outputs.payloads import timestamp
@@ -47,8 +47,8 @@ class EvidenceFolder:
     def by_asset(self) -> dict[str | None, list[Entry]]:
         """What is there now, since people may delete entries or put them back."""
         self._entries = {
-            path.name: self._entries.get(path.name) or read_entry(path)
-            for path in subfolders(self._folder)
+            name: self._entries.get(name) or read_entry(self._folder / name)
+            for name in entry_names(self._folder)
         }
         return by_asset(self._entries.values())
 

@@ -132,12 +132,11 @@ class Media:
         """
         known = {name: it for name, it in self._entries.items() if it.asset in assets}
         try:
-            names = [path.name for path in self._folder.iterdir()]
-        except OSError:  # nothing is kept yet, or the evidence output reports why
+            names = entries.entry_names(self._folder)
+        except OSError:  # the evidence output reports why
             names = []
         self._entries = {
-            name: known.get(name) or entries.read_entry(self._folder / name)
-            for name in filter(re.compile(FOLDER_PATTERN).fullmatch, names)
+            name: known.get(name) or entries.read_entry(self._folder / name) for name in names
         }
         own = (entry for entry in self._entries.values() if entry.asset == asset)
         return sorted(own, key=lambda entry: entry.sequence)

@@ -12,9 +12,10 @@ from typing import Any
 from monitor.contract import AudioBlock, Demand, Device, Gap, Item, Samples, Source, SourceError
 from plugins.sound_inputs import BusyError, Input, choose, list_inputs, stable_name
 
-_BLOCK_S = 0.05
+_BLOCK_S = 0.08
+"""Waking for a block costs more than its samples do. A window may have to wait for the next."""
 _LATENCY_S = 0.4
-_QUEUE_BLOCKS = 60
+_QUEUE_BLOCKS = 40
 _STALL_S = 1.5
 _BUSY_TRIES = 5
 

@@ -15,8 +15,9 @@ from rigs.daemon import Daemon
 from rigs.devices import RtspServer, SoundServer, source_table, write_h264
 from rigs.processes import cli, wait_for
 
-WARM_UP_S, MEASURE_S = 15, 40
-CHANNELS = (224, 256, 320, 384, 512)
+WARM_UP_S, MEASURE_S = 30, 40
+"""All channels finish learning in the same second, and the warm-up covers that backlog."""
+CHANNELS = (256, 320, 384, 448, 512)
 
 
 def rows(data: Path) -> Iterator[Row]:
@@ -67,18 +68,20 @@ def _line(data: Path, folder: Path, broker: Broker, channels: int) -> tuple[Row,
     with Daemon(folder, tables, broker=broker) as daemon:
         pid = daemon.process.pid
         time.sleep(WARM_UP_S)
-        first, before_s = daemon.scrape(), load.cpu_s(pid)
+        early = daemon.values("dropped_total", queue="windows")[0]
+        first, before_s, start_s = daemon.scrape(), load.cpu_s(pid), time.monotonic()
         for _ in range(MEASURE_S // 10):  # as Prometheus would
             time.sleep(10)
             last = daemon.scrape()
-        share = (load.cpu_s(pid) - before_s) / MEASURE_S
-        dropped = daemon.values("dropped_total", queue="windows")[0]
+        share = (load.cpu_s(pid) - before_s) / (time.monotonic() - start_s)
+        dropped = daemon.values("dropped_total", queue="windows")[0] - early
         assert dropped or all(daemon.values("sensor_up"))
         latencies = {
             bound: count - _buckets(first)[bound] for bound, count in _buckets(last).items()
         }
         measured = (
-            f"{dropped:.0f} windows dropped; {latencies['0.1'] / latencies['+Inf']:.1%} of "
+            f"{early:.0f} windows dropped while learning ended, and {dropped:.0f} later; "
+            f"{latencies['0.1'] / latencies['+Inf']:.1%} of "
             f"{latencies['+Inf']:.0f} within 100 ms; {share:.0%} of a core"
         )
         if dropped:

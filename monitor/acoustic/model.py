@@ -16,7 +16,7 @@ from monitor.acoustic.words import Vocabulary, describe, picture
 from monitor.contract import Kind
 from monitor.dsp.spectrum import Spectrum, as_sampled_at
 from monitor.errors import InputError
-from monitor.learning.model import Arrays
+from monitor.learning.model import Arrays, scrambled
 from monitor.learning.stages import pack, unpack
 from monitor.records import RATE_HZ, Prediction, Preset, Window
 
@@ -102,8 +102,7 @@ class AcousticModel:
         ]
 
     def sample(self) -> Window:
-        samples = np.random.default_rng(0).normal(0, 0.1, RATE_HZ).astype(np.float32)
-        return Window(samples, 0, RATE_HZ)
+        return Window(0.2 * scrambled(RATE_HZ) - 0.1, 0, RATE_HZ)
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         settings = {

@@ -24,7 +24,7 @@ FIRST_RETRY_S = 0.5
 MAX_RETRY_S = 4.0
 STABLE_S = 30.0
 """After this long with data, the next outage counts as a new one."""
-_TICK_S = 0.25
+_TICKS = 6
 
 
 async def supervise(
@@ -75,10 +75,10 @@ class _Supervisor:
         try:
             # Counting ticks, not reading a clock, keeps a stall of ours from blaming the device.
             while self._silent_s < (self._open_s if self._opened is None else SILENCE_S):
-                await asyncio.wait([pump], timeout=_TICK_S)
+                await asyncio.wait([pump], timeout=SILENCE_S / _TICKS)
                 if pump.done():
                     return pump.result()
-                self._silent_s += _TICK_S
+                self._silent_s += SILENCE_S / _TICKS
         finally:
             pump.cancel()
         if self._last_gap:

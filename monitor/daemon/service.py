@@ -26,6 +26,7 @@ from monitor.daemon.commands import Commands, Request
 from monitor.daemon.control import Control
 from monitor.daemon.dispatch import Dispatcher
 from monitor.daemon.feeds import Feed, Feeds
+from monitor.daemon.memory import trim_memory
 from monitor.daemon.models import Models, load_models
 from monitor.daemon.outputs import Outputs, Wanted, wanted_outputs
 from monitor.daemon.saved import RECORD_KINDS
@@ -116,7 +117,7 @@ class Daemon:
         async with Control(self._commands, self._feeds, self._problems).listening(
             config.monitor.state_dir
         ):
-            jobs = self._store.run(), self._history.run(), self._tick()
+            jobs = self._store.run(), self._history.run(), self._tick(), trim_memory()
             chores = [self._tasks.create_task(job) for job in jobs]
             await self._feeds.configure(config)
             _log.info("Monitoring %d asset(s) as node %s.", len(config.assets), config.monitor.node)

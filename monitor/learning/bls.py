@@ -52,7 +52,7 @@ class Block:
         targets: Floats,
         weights: Floats,
         shape: Shape,
-        rng: np.random.Generator,
+        rng: "np.random.Generator",
     ) -> tuple[Self, Floats]:
         """The block, and its output for the inputs."""
         mapping = rng.uniform(-1, 1, (inputs.shape[1], shape.mapped))
@@ -158,6 +158,6 @@ def select_depth(folds: Sequence[Iterator[Floats]], truth: Classes) -> Depth:
     return Depth(best + 1, curve, history[best])
 
 
-def _orthonormal(rng: np.random.Generator, rows: int, columns: int) -> Floats:
+def _orthonormal(rng: "np.random.Generator", rows: int, columns: int) -> Floats:
     tall = np.linalg.qr(rng.uniform(-1, 1, (max(rows, columns), min(rows, columns))))[0]
     return tall if rows >= columns else tall.T

@@ -1,9 +1,11 @@
 """What the daemon and the commands need from a trained model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract import Frame, Kind
@@ -62,6 +64,11 @@ class Model(Protocol[Input_contra]):
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: Arrays) -> Self:
         """The reverse of `export`."""
+
+
+def scrambled(*shape: int) -> NDArray[np.float32]:
+    """Numbers from 0 to 1 for `sample`. NumPy's generators would cost the daemon 3 MB."""
+    return (np.arange(math.prod(shape)) ** 2 * math.sqrt(2) % 1).astype(np.float32).reshape(shape)
 
 
 def predict_first(model: Model[Any], candidates: Sequence[Window | Frame]) -> Prediction | str:

@@ -13,7 +13,7 @@ from monitor.learning.bls import Stack
 from monitor.learning.calibration import softmax
 from monitor.learning.familiarity import Familiarity
 from monitor.learning.ips import Projection
-from monitor.learning.model import Arrays
+from monitor.learning.model import Arrays, scrambled
 from monitor.learning.stages import pack, unpack
 from monitor.records import HEALTHY, Prediction, Preset
 from monitor.thermal.features import Part, describe, warmth
@@ -75,7 +75,7 @@ class ThermalModel:
     def sample(self) -> Frame:
         view = self.view
         depth = np.uint8 if view.scale == "brightness" else np.uint16
-        pixels: Any = np.random.default_rng(0).integers(0, 256, (view.height, view.width), depth)
+        pixels: Any = (255 * scrambled(view.height, view.width)).astype(depth)
         return Frame(pixels, 0.01 if view.scale == "kelvin" else None)
 
     def export(self) -> tuple[dict[str, Any], Arrays]:

@@ -231,7 +231,7 @@ class Connection:
     def _keep_alive(self) -> None:
         self._step(self._client.loop_misc)
         if not self.ended.done():
-            self._loop.call_later(0.25, self._keep_alive)
+            self._loop.call_later(min(self._account.settings.keepalive_s / 8, 1), self._keep_alive)
 
     def _answer(self, mid: int, code: Any) -> None:
         self._overdue.discard(mid)

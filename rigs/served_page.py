@@ -28,7 +28,8 @@ from monitor.outputs.recent import Piece, Recent
 from monitor.problems import Problems
 from monitor.records import RATE_HZ, Moment, Window
 from monitor.storage.history import History
-from monitor.storage.history_file import DAY_S, Batch, HistoryFile
+from monitor.storage.history_database import DAY_S
+from monitor.storage.history_file import Batch, HistoryFile
 from rigs import scenes
 from rigs.processes import free_port
 

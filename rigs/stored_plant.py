@@ -9,7 +9,9 @@ from monitor.detectors.contract import Diagnosis
 from monitor.outputs.payloads import timestamp
 from monitor.records import Moment
 from monitor.storage.database import write_records
-from monitor.storage.history_file import DAY_S, Batch, HistoryFile, identified
+from monitor.storage.events import identified
+from monitor.storage.history_database import DAY_S
+from monitor.storage.history_file import Batch, HistoryFile
 from monitor.storage.history_sums import Collector
 from rigs.scenes import status
 

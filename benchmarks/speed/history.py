@@ -22,8 +22,10 @@ from monitor.detectors.registry import measurements
 from monitor.outputs.payloads import timestamp
 from monitor.problems import Problems
 from monitor.records import RATE_HZ, Moment, Window
+from monitor.storage.events import identified
 from monitor.storage.history import WRITE_S, History
-from monitor.storage.history_file import DAY_S, KEPT_EVENTS, Batch, HistoryFile, identified
+from monitor.storage.history_database import DAY_S, KEPT_EVENTS
+from monitor.storage.history_file import Batch, HistoryFile
 from monitor.storage.history_sums import Collector
 from monitor.storage.store import Store
 from plugins.simulator.heat import housing_frame

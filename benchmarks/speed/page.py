@@ -14,7 +14,8 @@ from benchmarks.speed.load import Row
 from monitor.outputs.evidence.entries import RECORD
 from monitor.outputs.evidence.folder import evidence_folder, folder_name
 from monitor.outputs.payloads import timestamp
-from monitor.storage.history_file import DAY_S, KEPT_S, Batch, HistoryFile
+from monitor.storage.history_database import DAY_S, KEPT_S
+from monitor.storage.history_file import Batch, HistoryFile
 from rigs.browsers import PHONE, launched, visit
 from rigs.served_page import WORN, ServedPage
 

@@ -46,6 +46,10 @@ def clock_time(wall_s: float) -> str:
     return f"{datetime.fromtimestamp(wall_s, UTC).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
+def how_bad(stage: int) -> str:
+    return f"Stage {stage} of 4 ({STAGE_WORDS[stage]})."
+
+
 def _telling(findings: Mapping[Key, Finding]) -> list[Key]:
     """The gravest first, and named faults before others. Beside damage, a change is left out."""
     causes = {key[:2] for key in findings}
@@ -80,9 +84,8 @@ def finding_news(
     lead: str, stage: int, findings: Mapping[Key, Finding], advice: Callable[[Key], str]
 ) -> str:
     """How bad it is, how soon to act, what was found, and what to check."""
-    how_bad = f"Stage {stage} of 4 ({STAGE_WORDS[stage]})."
     steps = _checks(findings, advice)
-    return " ".join([lead, how_bad, HOW_SOON[stage], summary(findings), *steps])
+    return " ".join([lead, how_bad(stage), HOW_SOON[stage], summary(findings), *steps])
 
 
 def next_steps(

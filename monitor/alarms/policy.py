@@ -10,7 +10,15 @@ from typing import Any, get_args
 from monitor.alarms import messages
 from monitor.alarms.findings import Findings, Key, stage_of
 from monitor.alarms.mute import Mute
-from monitor.alarms.records import NO_DATA, Alert, AlertKind, Damage, SensorStatus, State
+from monitor.alarms.records import (
+    NO_DATA,
+    STAGE_STATES,
+    Alert,
+    AlertKind,
+    Damage,
+    SensorStatus,
+    State,
+)
 from monitor.alarms.repeats import Repeats
 from monitor.alarms.sensors import SensorWatch
 from monitor.config.assets import Asset
@@ -22,7 +30,6 @@ from monitor.redact import redact
 
 STATE_VERSION = 2
 _STALE_S = 60
-_STATES: dict[int, State] = {2: "warning", 3: "alarm", 4: "alarm"}
 
 
 def stale_after_s(duration_s: float) -> float:
@@ -49,7 +56,7 @@ class Policy:
         self.mute = Mute.restore(stored.get("mute"), at)
         self.acknowledged_by: str | None = stored.get("acknowledged_by")
         self.stage = stage_of(self.findings.active)
-        self.state: State = _STATES.get(self.stage, "unknown")
+        self.state: State = STAGE_STATES.get(self.stage, "unknown")
         kept = stored.get("state") == self.state
         self.since_wall_s: float = stored["since_wall_s"] if kept else at.wall_s
         self._announced_stage: int = stored.get("announced_stage", 0)
@@ -120,8 +127,8 @@ class Policy:
         valid = [sensor for sensor in self._latest if self._is_valid(sensor, at)]
         previous, previous_stage, active = self.state, self.stage, self.findings.active
         self.stage = stage_of(active)
-        if self.stage in _STATES:
-            self.state = _STATES[self.stage]
+        if self.stage in STAGE_STATES:
+            self.state = STAGE_STATES[self.stage]
         elif not valid:
             self.state = "unknown"
         elif stopped:
@@ -182,8 +189,8 @@ class Policy:
     def _machine_news(
         self, at: Moment, previous: State, *, escalated: bool, unmuted: bool
     ) -> list[Alert]:
-        active, state = self.findings.active, _STATES.get(self.stage)
-        announced = _STATES.get(self._announced_stage)
+        active, state = self.findings.active, STAGE_STATES.get(self.stage)
+        announced = STAGE_STATES.get(self._announced_stage)
         # Each urgent cause is news, even under a mute or an alarm that people have got used to.
         urgent = {key.cause for key, it in active.items() if it.stage == 4}
         newly_urgent, self._announced_urgent = urgent - self._announced_urgent, urgent

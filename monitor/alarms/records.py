@@ -12,6 +12,7 @@ from monitor.detectors.fault_lines import FaultLine
 from monitor.records import Health, Moment, Sensor
 
 State = Literal["alarm", "warning", "unknown", "stopped", "learning", "ok"]
+STAGE_STATES: dict[int, State] = {2: "warning", 3: "alarm", 4: "alarm"}
 Work = Literal["greased", "inspected", "replaced"]
 AlertKind = Literal["machine", "worsening", "sensor", "storage", "test", "notice"]
 

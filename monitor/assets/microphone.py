@@ -109,9 +109,9 @@ class MicrophonePipeline(SensorPipeline[Window]):
             )
         return notes
 
-    def grease(self) -> list[str]:
-        """Gives any notices."""
-        return [*filter(None, [self._greasing.begin()])]
+    def grease(self) -> None:
+        if notice := self._greasing.begin():
+            self._notices.append(notice)
 
     def replace_bearing(self) -> None:
         super().replace_bearing()

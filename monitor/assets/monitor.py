@@ -1,7 +1,6 @@
 """Everything that is known about one asset. It does no I/O and reads no clock."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -192,8 +191,9 @@ class AssetMonitor:
                 pipeline.replace_bearing()
             self._stored.discard_all()
             self._policy.end_all("the bearing was replaced", at)
-        notices = self._microphone.grease() if self._microphone and work == "greased" else []
-        return replace(self._conclude(at, notices=notices), save_state=True)
+        elif work == "greased" and self._microphone:
+            self._microphone.grease()
+        return replace(self._conclude(at), save_state=True)
 
     def status(self, at: Moment) -> AssetStatus:
         policy, active = self._policy, self._policy.findings.active
@@ -299,13 +299,10 @@ class AssetMonitor:
                 pipeline.history = f"learned anew, since {before} became {signal}"
         pipeline.baseline.signal = signal
 
-    def _conclude(
-        self, at: Moment, diagnosis: Diagnosis | None = None, notices: Sequence[str] = ()
-    ) -> Outcome:
+    def _conclude(self, at: Moment, diagnosis: Diagnosis | None = None) -> Outcome:
         policy, self._concluded_s = self._policy, at.time_s
         if diagnosis:
-            pipeline = self._pipelines[diagnosis.sensor]
-            symptoms, notices = pipeline.symptoms(diagnosis), pipeline.take_notices()
+            symptoms = self._pipelines[diagnosis.sensor].symptoms(diagnosis)
             self._confirmed_by[diagnosis.sensor] = next(
                 filter(None, (it.confirms for it in symptoms)), None
             )
@@ -322,6 +319,7 @@ class AssetMonitor:
             (kind, it) for kind, own in self._pipelines.items() for it in own.detectors.values()
         )
         blind = [(kind, it.blind) for kind, it in every if it.blind]
+        notices = [text for it in self._pipelines.values() for text in it.take_notices()]
         before = policy.state
         alerts, changed = policy.conclude(
             at, stopped=stopped, learning=learning, notices=notices, blind=blind

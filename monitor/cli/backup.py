@@ -8,6 +8,7 @@ import typer
 
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.errors import InputError
+from monitor.times import local_second
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, which is a ZIP file.")]
 
@@ -32,11 +33,10 @@ def backup(file: File, config: ConfigOption = DEFAULT_CONFIG) -> None:
 
 def restore(file: File, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Put back a backup's state, history and models, and its config where there is none."""
-    from monitor.cli.status import local_time
     from monitor.storage.restore import restore_backup
 
     restored = restore_backup(file, config)
-    print(f"The backup is of {local_time(restored.manifest.time.timestamp())}.")
+    print(f"The backup is of {local_second(restored.manifest.time.timestamp())}.")
     for path in restored.written:
         print(f"Wrote {path}")
     for path in restored.kept:

@@ -3,12 +3,12 @@
 import asyncio
 import json as jsonlib
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from monitor.clock import use_timezone
 from monitor.stages import STAGE_WORDS
+from monitor.times import local_second, parse_time
 
 
 def status(config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False) -> None:
@@ -36,13 +36,13 @@ def _lines(answer: dict[str, Any]) -> Iterator[str]:
         if command := asset["last_command"]:
             note = f", found {command['found']}" if command.get("found") else ""
             note += f" ({command['note']})" if command["note"] else ""
-            when = local_time(datetime.fromisoformat(command["time"]).timestamp())
+            when = local_second(parse_time(command["time"]))
             yield f"  last command: {command['command']}, by {command['who']} at {when}{note}"
 
 
 def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
     faults = f" ({', '.join(asset['faults'])})" if asset["faults"] else ""
-    yield f"{name}: {asset['state']}{faults} since {local_time(asset['since_wall_s'])}"
+    yield f"{name}: {asset['state']}{faults} since {local_second(asset['since_wall_s'])}"
     if stage := asset["stage"]:
         yield f"  stage {stage} of 4 ({STAGE_WORDS[stage]})"
     if asset["reason"]:
@@ -52,7 +52,7 @@ def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
     if asset["acknowledged_by"]:
         yield f"  acknowledged by {asset['acknowledged_by']}"
     if asset["muted_until_wall_s"] is not None:
-        yield f"  muted until {local_time(asset['muted_until_wall_s'])}"
+        yield f"  muted until {local_second(asset['muted_until_wall_s'])}"
     for sensor, condition in asset["sensors"].items():
         reason = f" ({condition['reason']})" if condition["reason"] else ""
         rows = asset.get("readings", {}).get(sensor, ())
@@ -63,7 +63,3 @@ def describe(name: str, asset: dict[str, Any]) -> Iterator[str]:
         if baseline := asset["baselines"].get(sensor):
             yield f"    baseline {baseline['progress']:.0%} learned, {baseline['modes']} mode(s)"
             yield from (f"    {note}" for note in baseline["notes"])
-
-
-def local_time(wall_s: float) -> str:
-    return f"{datetime.fromtimestamp(wall_s).astimezone():%Y-%m-%d %H:%M:%S %Z}"

@@ -4,18 +4,20 @@ import json
 from collections.abc import Iterator
 
 from monitor.alarms import messages
-from monitor.alarms.records import Alert, AssetStatus, SensorStatus, State
+from monitor.alarms.records import STAGE_STATES, Alert, AssetStatus, SensorStatus, State
 from monitor.outputs.overview import AssetOverview
 from monitor.outputs.payloads import Payload
 from monitor.records import Moment
-from monitor.stages import STAGE_WORDS
 from monitor.storage.migrations import upgrade_state
 from monitor.storage.store import Store
 
 _KIND, _MACHINE = "told", "machine"
-_STATES: dict[int, State] = {0: "ok", 2: "warning", 3: "alarm", 4: "alarm"}
 _Open = dict[str, int]
 """What is open on an asset: the machine's stage, and 1 for each failed sensor."""
+
+
+def _state(stage: int) -> State:
+    return STAGE_STATES.get(stage, "ok")
 
 
 def _announced(record: bytes) -> _Open:
@@ -64,15 +66,15 @@ class CatchUp:
             return
         stage, heard = announced[_MACHINE], told.get(_MACHINE, 0)
         # If the status is ahead of what was announced, the news is on its way.
-        current = _STATES[stage] == _STATES.get(status.damage.stage, "ok")
-        if current and (stage > heard or _STATES[stage] != _STATES[heard]):
+        current = _state(stage) == _state(status.damage.stage)
+        if current and (stage > heard or _state(stage) != _state(heard)):
             yield Alert(
                 kind="machine",
                 at=at,
                 state=status.state,
-                previous=_STATES[heard],
+                previous=_state(heard),
                 fault=next(iter(status.faults), None),
-                message=messages.addressed(asset, entry.config, _words(status, _STATES[heard])),
+                message=messages.addressed(asset, entry.config, _words(status, _state(heard))),
                 damage=status.damage,
             )
         for sensor, condition in status.sensors.items():
@@ -101,5 +103,5 @@ def _words(status: AssetStatus, heard: State) -> str:
         return f"The {heard} ended while this output was not in the config."
     return (
         f"{status.state.capitalize()}, active since {messages.clock_time(status.since_wall_s)}. "
-        f"Stage {stage} of 4 ({STAGE_WORDS[stage]}). {status.reason}"
+        f"{messages.how_bad(stage)} {status.reason}"
     )

@@ -22,7 +22,8 @@ from monitor.outputs import payloads
 from monitor.outputs.overview import AssetOverview, Overview
 from monitor.outputs.recent import Recent
 from monitor.problems import Problems
-from monitor.storage.history import History, events_in
+from monitor.storage.events import events_in
+from monitor.storage.history import History
 from monitor.storage.migrations import upgrade_state
 from monitor.storage.outbox import Outbox
 from monitor.storage.store import Store

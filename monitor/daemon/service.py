@@ -2,13 +2,11 @@
 
 import asyncio
 import contextlib
-import fcntl
 import gc
 import logging
 import os
 import signal
 import time
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,6 +34,7 @@ from monitor.errors import InputError
 from monitor.outputs.contract import Host
 from monitor.problems import Problems
 from monitor.storage.history import History
+from monitor.storage.lock import locked
 from monitor.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -45,6 +44,7 @@ _FIXED_KEYS = {
     "metrics": {"host", "port"},
     "page": {"host", "port"},
 }
+_IN_USE = "another daemon is using this state directory. Stop it, or set another monitor.state_dir."
 _Loaded = tuple[Config, Models, Wanted]
 
 
@@ -57,30 +57,14 @@ async def serve(path: Path) -> None:
     """Run the daemon on a config file until SIGTERM or SIGINT."""
     os.umask(0o027)
     loaded = _load(path)
-    with _sole_owner(loaded[0].monitor.state_dir):
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # the store reports it, and monitoring goes on
+            stack.enter_context(locked(loaded[0].monitor.state_dir, _IN_USE))
         try:
             async with asyncio.TaskGroup() as tasks:
                 await Daemon(path, loaded[0], tasks).run(loaded)
         except* InputError as errors:
             raise errors.exceptions[0] from None
-
-
-@contextlib.contextmanager
-def _sole_owner(state_dir: Path) -> Iterator[None]:
-    """Lock the directory itself, which works on a full or read-only disk too."""
-    with contextlib.ExitStack() as stack:
-        try:
-            state_dir.mkdir(parents=True, exist_ok=True)
-            stack.callback(os.close, folder := os.open(state_dir, os.O_RDONLY))
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"{state_dir}: another daemon is using this state directory. "
-                "Stop it, or set another monitor.state_dir."
-            ) from None
-        except OSError:
-            pass  # the store reports it, and monitoring goes on
-        yield
 
 
 class Daemon:

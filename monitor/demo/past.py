@@ -20,7 +20,9 @@ from monitor.daemon.analysis import Analysis, Result
 from monitor.demo.plant import ASSET
 from monitor.outputs.payloads import alert_payload, timestamp
 from monitor.records import RATE_HZ, Moment, Window
-from monitor.storage.history_file import DAY_S, INTERVAL_S, Batch, Event, HistoryFile, identified
+from monitor.storage.events import Event, identified
+from monitor.storage.history_database import DAY_S, INTERVAL_S
+from monitor.storage.history_file import Batch, HistoryFile
 from monitor.storage.history_sums import Collector
 
 DAYS = 35

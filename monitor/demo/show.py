@@ -17,7 +17,8 @@ from monitor.daemon.systemd import start_logging
 from monitor.demo.past import DAYS, write_past
 from monitor.demo.plant import ASSET, FAULT_AFTER_S, write_config
 from monitor.stages import STAGE_WORDS
-from monitor.storage.history_file import DAY_S, Event, event_time
+from monitor.storage.events import Event, event_time
+from monitor.storage.history_database import DAY_S
 
 
 async def show(folder: Path, linger_s: float | None) -> None:

@@ -121,8 +121,7 @@ class Impacts(Detector[SoundMeasures]):
         if not (found and (found.damage or steady)):
             return [Symptom(it, False, healthy, step_s=step_s) for it in self.causes]
         found = replace(found, damage=True)
-        # Fans and compressors beat as slowly as a cage.
-        fault = None if found.fault == "cage" and not self._room_heard else found.fault
+        fault = found.fault if self._room_heard else found.own_fault
         wait_s = None if steady and fault else self._wait_s(fault)
         text = describe(found)
         if steady:
@@ -248,7 +247,7 @@ class Impacts(Detector[SoundMeasures]):
             if reach * _beat(now.room.modulation(), found.knock) >= _beat(modulation, found.knock):
                 found = None  # it is a neighbour's
         self._latest = _Verdict(modulation, found, shaft_hz)
-        named = found and found.fault not in (None, "cage")
+        named = found and found.own_fault
         self._named_dbfs = measures.window.level_dbfs if named else math.nan
         if found and found.damage:
             self._damage_marks = {"accepted": line_marks(modulation, modulation.excess, shaft_hz)}

@@ -47,6 +47,11 @@ class Pattern:
         return faults.pop() if self.damage and len(faults) == 1 else None
 
     @property
+    def own_fault(self) -> str | None:
+        """The fault, unless a neighbour may be behind it: fans beat as slowly as a cage."""
+        return None if self.fault == "cage" else self.fault
+
+    @property
     def position(self) -> str | None:
         return " or ".join(dict.fromkeys(it.position for it in self.parts if it.position)) or None
 

@@ -170,8 +170,7 @@ def _tally(every: Iterable[Excerpt]) -> tuple[Counter[str | None], dict[str | No
     for it in every:
         kind = None
         if it.found and it.found.damage:
-            # Fans and compressors beat as slowly as a cage, and so does a damaged ball.
-            kind = _UNNAMED if it.found.fault in (None, "cage") else it.found.fault
+            kind = it.found.own_fault or _UNNAMED
         counts[kind] += 1
         deepest[kind] = max(deepest.get(kind, it), it, key=_depth)
     return counts, deepest

@@ -11,8 +11,9 @@ from monitor.detectors.registry import measurements
 from monitor.outputs.payloads import interval_payload
 from monitor.outputs.spreadsheet import as_text
 from monitor.stages import STAGE_WORDS
-from monitor.storage.history_file import Event, event_time
+from monitor.storage.events import Event, event_time
 from monitor.storage.history_series import Interval
+from monitor.times import local_minute
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FIRST_COLUMNS = ("time", "span_s", "stage", "state", "rpm", "blind_s")
@@ -66,7 +67,7 @@ def lines(series: Sequence[Interval], events: Sequence[Event]) -> Iterator[str]:
     ]
     rows = [
         [
-            _minute(each.start_wall_s),
+            local_minute(each.start_wall_s),
             each.state,
             f"{each.stage} {STAGE_WORDS[each.stage]}" if each.stage else "-",
             _number(each.rpm, 0),
@@ -85,13 +86,11 @@ def lines(series: Sequence[Interval], events: Sequence[Event]) -> Iterator[str]:
     timed = [(float(it.start_wall_s), aligned(row)) for it, row in zip(series, rows, strict=True)]
     for event in reversed(events):
         words = _CONTROLS.sub(" ", event_words(event))
-        timed.append((time_s := event_time(event), f"  {_minute(time_s)} {event['kind']}: {words}"))
+        timed.append(
+            (time_s := event_time(event), f"  {local_minute(time_s)} {event['kind']}: {words}")
+        )
     yield from map(aligned, head if rows else [])
     yield from (line for _, line in sorted(timed, key=lambda it: it[0]))
-
-
-def _minute(wall_s: float) -> str:
-    return f"{datetime.fromtimestamp(wall_s):%Y-%m-%d %H:%M}"
 
 
 def _number(value: float | None, digits: int) -> str:

@@ -22,13 +22,13 @@ from monitor.config.load import state_dir_of
 from monitor.config.section import anchored
 from monitor.errors import InputError
 from monitor.learning import model_file
-from monitor.storage import database, history_file
+from monitor.storage import database, history_database, history_file
 
 MANIFEST, CONFIG, STATE, HISTORY = "manifest.json", "config.toml", "state.db", history_file.FILE
 FORMATS = {
     "backup": 1,
     STATE: database.VERSION,
-    HISTORY: history_file.VERSION,
+    HISTORY: history_database.VERSION,
     "alarms": STATE_VERSION,
     "baselines": BASELINE_VERSION,
     "models": model_file.VERSION,

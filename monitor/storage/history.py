@@ -1,12 +1,11 @@
 """The daemon's history: gathered in memory and written behind, so its failure stops nothing."""
 
 import asyncio
-import json
 import logging
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +16,9 @@ from monitor.errors import InputError
 from monitor.problems import Problems
 from monitor.records import Moment
 from monitor.storage import database
-from monitor.storage.history_file import (
-    INTERVAL_S,
-    Batch,
-    Event,
-    HistoryFile,
-    Part,
-    event_time,
-    identified,
-)
+from monitor.storage.events import Event, identified
+from monitor.storage.history_database import INTERVAL_S, Part
+from monitor.storage.history_file import Batch, HistoryFile
 from monitor.storage.history_series import Interval
 from monitor.storage.history_sums import Collector
 
@@ -39,20 +32,6 @@ SILENCE_S = 30
 CAPACITY = 4000
 """How many intervals, and how many events, wait for a disk that refuses. The oldest go first."""
 _OPEN_EACH = WRITE_S // INTERVAL_S + 2
-
-
-def events_in(alerts: Iterable[bytes], commands: Iterable[bytes]) -> list[Event]:
-    """The events among the records of a state file, which may be older than history."""
-    events = []
-    for records, implied in (alerts, {}), (commands, {"kind": "action", "found": None}):
-        for record in records:
-            try:
-                event = implied | json.loads(record)
-                event_time(event), "".join([event["asset"], event["kind"], event.get("id", "")])
-            except (ValueError, TypeError, KeyError):
-                continue  # the store reports damage
-            events.append(identified(event))
-    return events
 
 
 class History:

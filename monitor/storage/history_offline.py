@@ -10,8 +10,8 @@ from monitor.alarms.findings import Finding, Findings, Key
 from monitor.config.assets import Asset
 from monitor.errors import InputError
 from monitor.storage import database
-from monitor.storage.history import events_in
-from monitor.storage.history_file import Batch, Event, HistoryFile
+from monitor.storage.events import Event, events_in
+from monitor.storage.history_file import Batch, HistoryFile
 from monitor.storage.migrations import upgrade_state
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from monitor.alarms.records import AssetStatus
 from monitor.detectors.contract import Diagnosis
-from monitor.storage.history_file import MOST_KEYS
+from monitor.storage.history_database import MOST_KEYS
 from monitor.storage.history_series import Interval, intervals, pack, step_for
 from monitor.storage.history_sums import Collector, Sums, merged
 

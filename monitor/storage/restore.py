@@ -1,7 +1,6 @@
 """Putting a backup back. No name in the archive is ever used as a path."""
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
@@ -9,7 +8,6 @@ import os
 import shutil
 import tomllib
 import zipfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,8 +29,13 @@ from monitor.storage.backup import (
     sha256_of,
     texts_in,
 )
+from monitor.storage.lock import locked
 
 MAX_UNPACKED_BYTES = 32 * 2**30
+_IN_USE = (
+    "a daemon is using it. Stop that first, as with `sudo systemctl stop bearing-monitor`. "
+    "Nothing was changed."
+)
 _SQLITE = b"SQLite format 3\0"
 
 
@@ -59,7 +62,7 @@ def restore_backup(path: Path, config: Path) -> Restored:
             restored = Restored(manifest)
             state_dir, places = _places(restored, tables, config)
             try:
-                with _locked(state_dir):
+                with locked(state_dir, _IN_USE) if state_dir else contextlib.nullcontext():
                     _put_back(archive, places, restored)
             except OSError as error:
                 place = error.filename or state_dir or config
@@ -158,23 +161,6 @@ def _places(
         if member not in (STATE, HISTORY) and is_there(it, member)
     }
     return state_dir, {place: member for place, member in places.items() if place not in same}
-
-
-@contextlib.contextmanager
-def _locked(state_dir: Path | None) -> Iterator[None]:
-    """As the daemon locks it, so that none runs now or starts meanwhile."""
-    with contextlib.ExitStack() as stack:
-        if state_dir:
-            state_dir.resolve().mkdir(0o750, parents=True, exist_ok=True)
-            stack.callback(os.close, folder := os.open(state_dir, os.O_RDONLY))
-            try:
-                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    f"{state_dir}: a daemon is using it. Stop that first, as with "
-                    "`sudo systemctl stop bearing-monitor`. Nothing was changed."
-                ) from None
-        yield
 
 
 def _put_back(archive: zipfile.ZipFile, places: dict[Path, str], restored: Restored) -> None:

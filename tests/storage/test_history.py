@@ -20,8 +20,10 @@ from monitor.outputs.payloads import timestamp
 from monitor.problems import Problems
 from monitor.records import Moment
 from monitor.storage import history, history_file
-from monitor.storage.history import CAPACITY, History, events_in
-from monitor.storage.history_file import DAY_S, KEPT_EVENTS, Batch, HistoryFile, identified
+from monitor.storage.events import events_in, identified
+from monitor.storage.history import CAPACITY, History
+from monitor.storage.history_database import DAY_S, KEPT_EVENTS
+from monitor.storage.history_file import Batch, HistoryFile
 from monitor.storage.store import Store
 from rigs.scenes import status
 

@@ -7,7 +7,6 @@ import re
 import wave
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import cv2
 
 from monitor.contract import Frame, Kind, Samples
 from monitor.outputs.evidence.sound import read_listening_copy
+from monitor.times import parse_time
 
 RECORD = "alert.json"
 FILES = {
@@ -64,7 +64,7 @@ class Entry:
             int(record["sequence"]),
             str(record["asset"]),
             str(record["kind"]),
-            datetime.fromisoformat(record["time"]).timestamp(),
+            parse_time(record["time"]),
             record["episode"] and int(record["episode"]),
             int(record.get("day", 0)),
         )

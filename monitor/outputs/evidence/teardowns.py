@@ -1,10 +1,10 @@
 """Which warning or alarm each teardown speaks of."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from monitor.outputs.evidence.entries import Entry
 from monitor.records import HEALTHY
+from monitor.times import parse_time
 
 LATE_S = 14 * 86_400
 """A bearing may be cut open, and the work logged, this long after its finding was last seen."""
@@ -24,7 +24,7 @@ def teardowns(entries: Sequence[Entry]) -> dict[int, Entry]:
             last, replaced = entry, False
         elif last and last.episode and (label := entry.record.get("label")):
             since = entry.record.get("findings_since")
-            from_s = datetime.fromisoformat(since).timestamp() if since else entry.wall_s - LATE_S
+            from_s = parse_time(since) if since else entry.wall_s - LATE_S
             fills_gap = label != HEALTHY and last.episode not in found and not entry.ends_life
             if last.wall_s >= from_s and (fills_gap or not replaced):
                 found[last.episode] = entry

@@ -17,6 +17,7 @@ from monitor.outputs.notify.audience import Audience
 from monitor.outputs.notify.sender import Sender
 from monitor.outputs.notify.wire import Message, Reply
 from monitor.outputs.payloads import Payload
+from monitor.storage.events import event_time
 
 TICK_S = 1.0
 MAX_RETRY_S = 60.0
@@ -95,7 +96,7 @@ class Delivery:
             return wording.digest(group, digests.source_of(group[0], self._output.config))
         message = wording.of_alert(group[0])
         for _ in range(int(PICTURE_S / 0.1)):
-            is_fresh = abs(time.time() - wording.wall_s(group[0])) < 10 * PICTURE_S
+            is_fresh = abs(time.time() - event_time(group[0])) < 10 * PICTURE_S
             if not is_fresh or await asyncio.to_thread(_all_exist, message.pictures):
                 break
             await asyncio.sleep(0.1)

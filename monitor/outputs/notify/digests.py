@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from monitor.config.load import Config
-from monitor.outputs.notify.wording import wall_s
 from monitor.outputs.payloads import Payload
+from monitor.storage.events import event_time
 
 SPAN_S = 60.0
 """Alerts further apart are separate events, even when an outage has queued them together."""
@@ -35,6 +35,6 @@ def alike(first: Payload, later: Iterable[Payload], assets: set[str]) -> list[Pa
         if alert["asset"] in left and alert["sensor"] in (first["sensor"], None):
             left.remove(alert["asset"])
             same = all(alert[key] == first[key] for key in ("kind", "sensor", "state"))
-            if same and abs(wall_s(alert) - wall_s(first)) <= SPAN_S:
+            if same and abs(event_time(alert) - event_time(first)) <= SPAN_S:
                 group.append(alert)
     return group

@@ -1,13 +1,13 @@
 """Alerts as messages. A lock screen shows the title and about two lines, so those say it all."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from monitor.alarms.messages import SENSOR_NAMES, clock_time
 from monitor.outputs.notify.wire import Message, Tone
 from monitor.outputs.overview import AssetOverview
 from monitor.outputs.payloads import Payload
 from monitor.stages import STAGE_WORDS
+from monitor.storage.events import event_time
 
 _TONES: dict[str, Tone] = {
     "alarm": "failure",
@@ -18,10 +18,6 @@ _TONES: dict[str, Tone] = {
     "ok": "success",
 }
 _PICTURES = ("spectrum", "frame")
-
-
-def wall_s(alert: Payload) -> float:
-    return datetime.fromisoformat(alert["time"]).timestamp()
 
 
 def of_alert(alert: Payload) -> Message:
@@ -102,4 +98,4 @@ def _text(alert: Payload) -> str:
 
 def _origin(alert: Payload) -> str:
     """After an outage, a message arrives long after its time."""
-    return f"{alert['node']}, {clock_time(wall_s(alert))}"
+    return f"{alert['node']}, {clock_time(event_time(alert))}"

@@ -14,8 +14,9 @@ from monitor.outputs.overview import AssetOverview
 from monitor.outputs.page import timeline, views
 from monitor.outputs.payloads import Payload
 from monitor.stages import STAGE_WORDS
+from monitor.storage.events import event_time
 from monitor.storage.history import History
-from monitor.storage.history_file import DAY_S, event_time
+from monitor.storage.history_database import DAY_S
 from monitor.storage.history_series import Interval
 
 SPANS_S = {

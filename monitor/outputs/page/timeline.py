@@ -8,8 +8,8 @@ from monitor.outputs.evidence.entries import ALERTS
 from monitor.outputs.overview import AssetOverview
 from monitor.outputs.page import views
 from monitor.outputs.payloads import Payload
+from monitor.storage.events import event_time
 from monitor.storage.history import History
-from monitor.storage.history_file import event_time
 
 _PICTURES = {"spectrum": "Spectrum and fault lines", "frame": "Thermal frame"}
 _DOWNLOADS = {"audio": "Sound at its true level", "raw_frame": "Raw frame"}

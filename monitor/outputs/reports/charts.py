@@ -13,7 +13,7 @@ from monitor.contract import Kind
 from monitor.detectors.registry import limits, measurements
 from monitor.outputs.history_tables import event_words
 from monitor.stages import STAGE_WORDS
-from monitor.storage.history_file import Event
+from monitor.storage.events import Event
 from monitor.storage.history_series import Interval
 
 STYLE = """

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from html import escape
 
 from monitor.alarms import messages
@@ -12,8 +11,10 @@ from monitor.outputs.reports.charts import SENSOR_WORDS, Period, mark_of
 from monitor.outputs.reports.page import PRINTED, Markup, alert_words, page, table
 from monitor.outputs.reports.review import Review, agreement, agreements, review
 from monitor.stages import STAGE_WORDS
-from monitor.storage.history_file import DAY_S, Event, event_time
+from monitor.storage.events import Event, event_time
+from monitor.storage.history_database import DAY_S
 from monitor.storage.history_offline import StoredPast
+from monitor.times import local_minute
 
 _CHARTED, _FASTEST, _MOST_NAMES, _MOST_ROWS = 6, 5, 16, 40
 _GROWING_DB_PER_DAY = 0.1
@@ -216,9 +217,7 @@ def _stage(it: Review) -> Markup:
 
 
 def _when(event: Event) -> Markup:
-    return Markup(
-        f'<span class="whole">{datetime.fromtimestamp(event_time(event)):%Y-%m-%d %H:%M}</span>'
-    )
+    return Markup(f'<span class="whole">{local_minute(event_time(event))}</span>')
 
 
 def _hours(seconds: float) -> str:

@@ -8,8 +8,8 @@ from monitor.alarms.findings import Finding, Key, stage_of
 from monitor.config.assets import Asset
 from monitor.outputs.reports.charts import Period
 from monitor.records import HEALTHY
+from monitor.storage.events import Event, event_time
 from monitor.storage.history import WRITE_S
-from monitor.storage.history_file import Event, event_time
 from monitor.storage.history_offline import StoredPast
 from monitor.storage.history_series import Interval
 

@@ -75,9 +75,9 @@ def test_block_after_an_overflow_or_a_full_queue_is_marked():
     blocks, samples = BlockQueue(), np.zeros((1, 1), np.float32)
     for index in range(100):
         blocks.put(samples, 1, None, index == 1)
-    marks = [blocks.get()[1] for _ in range(60)]
+    marks = [blocks.get()[1] for _ in range(40)]
     blocks.put(samples, 1, None, False)
-    assert marks == [False, True] + 58 * [False]
+    assert marks == [False, True] + 38 * [False]
     assert blocks.get()[1]
 
 

@@ -5,7 +5,6 @@ import contextlib
 import hashlib
 import json
 import os
-import unicodedata
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -32,11 +31,6 @@ def socket_address(state_dir: Path) -> Iterator[str]:
         yield f"/proc/self/fd/{folder}/{SOCKET}"
     finally:
         os.close(folder)
-
-
-def one_line(text: str) -> str:
-    """A person's words, without what would break a log's line or steer a terminal."""
-    return "".join(" " if unicodedata.category(it) == "Cc" else it for it in text)
 
 
 def fingerprint(config: Config, source: str) -> str:

@@ -13,7 +13,6 @@ from monitor.alarms.teardown import MAX_FOUND, label_of
 from monitor.clock import now
 from monitor.config.problems import suggest
 from monitor.daemon.analysis import Action, Analysis
-from monitor.daemon.client import one_line
 from monitor.daemon.dispatch import Dispatcher, archive_of
 from monitor.daemon.worker import Worker
 from monitor.detectors.registry import readings
@@ -22,6 +21,7 @@ from monitor.outputs import payloads
 from monitor.outputs.contract import Output
 from monitor.outputs.evidence.output import EvidenceOutput
 from monitor.storage.store import Store
+from monitor.text import one_line
 
 _log = logging.getLogger(__name__)
 

@@ -1,7 +1,6 @@
 """History as lines for a terminal, and as CSV for a spreadsheet."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, TextIO, get_args
@@ -13,9 +12,9 @@ from monitor.outputs.spreadsheet import as_text
 from monitor.stages import STAGE_WORDS
 from monitor.storage.events import Event, event_time
 from monitor.storage.history_series import Interval
+from monitor.text import one_line
 from monitor.times import local_minute
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FIRST_COLUMNS = ("time", "span_s", "stage", "state", "rpm", "blind_s")
 
 
@@ -85,7 +84,7 @@ def lines(series: Sequence[Interval], events: Sequence[Event]) -> Iterator[str]:
 
     timed = [(float(it.start_wall_s), aligned(row)) for it, row in zip(series, rows, strict=True)]
     for event in reversed(events):
-        words = _CONTROLS.sub(" ", event_words(event))
+        words = one_line(event_words(event))
         timed.append(
             (time_s := event_time(event), f"  {local_minute(time_s)} {event['kind']}: {words}")
         )

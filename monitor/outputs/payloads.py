@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -88,6 +89,12 @@ def alert_payload(
         "evidence": evidence,
         **asdict(alert.damage),
     }
+
+
+def bare_message(alert: Mapping[str, Any]) -> str:
+    """An alert's message, less the asset and the place that it starts with."""
+    place = f" ({alert['location']})" if alert.get("location") else ""
+    return str(alert.get("message")).removeprefix(f"{alert['asset']}{place}: ")
 
 
 def interval_payload(interval: Interval) -> Payload:

@@ -13,7 +13,8 @@ from monitor.detectors.contract import Diagnosis
 from monitor.records import RATE_HZ, Window
 
 SOUND_S = 8
-_PAUSE = np.zeros(RATE_HZ // 4, np.float32)
+PAUSE_SAMPLES = RATE_HZ // 4
+_PAUSE = np.zeros(PAUSE_SAMPLES, np.float32)
 _PAUSE.flags.writeable = False
 
 

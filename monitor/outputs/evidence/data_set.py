@@ -16,13 +16,13 @@ from monitor.contract import Frame, Samples
 from monitor.outputs.evidence.entries import Entry
 from monitor.outputs.evidence.labels import Labelled, labelled
 from monitor.outputs.evidence.schedule import SAME_SPEED
+from monitor.outputs.recent import PAUSE_SAMPLES
 from monitor.outputs.spreadsheet import as_text
 from monitor.records import RATE_HZ
 from monitor.thermal.training import MIN_FRAMES
 
 TABLE = "labels.csv"
 _COLUMNS = "file,label,why,sensor,time,kind,stage,rpm,work,work_time,who,found,note,evidence"
-_PAUSE_SAMPLES = RATE_HZ // 4
 _UNREADABLE = "Its file is damaged, or holds under a second of steady running."
 
 
@@ -114,7 +114,7 @@ def _unbroken(sound: Samples) -> Iterator[Samples]:
     """The stretches of a window or more between the pauses that mark missing sound."""
     edges = np.flatnonzero(np.diff(sound == 0, prepend=False, append=False)).reshape(-1, 2)
     start = 0
-    for end, until in [*edges[edges[:, 1] - edges[:, 0] >= _PAUSE_SAMPLES], (len(sound), 0)]:
+    for end, until in [*edges[edges[:, 1] - edges[:, 0] >= PAUSE_SAMPLES], (len(sound), 0)]:
         # The samples beside a pause may happen to be zero too.
         if end - start > 0.99 * RATE_HZ:
             yield np.pad(sound[start:end], (0, max(RATE_HZ - (end - start), 0)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from monitor.alarms.messages import SENSOR_NAMES, clock_time
 from monitor.outputs.notify.wire import Message, Tone
 from monitor.outputs.overview import AssetOverview
-from monitor.outputs.payloads import Payload
+from monitor.outputs.payloads import Payload, bare_message
 from monitor.stages import STAGE_WORDS
 from monitor.storage.events import event_time
 
@@ -37,7 +37,7 @@ def of_alert(alert: Payload) -> Message:
     evidence = alert["evidence"] or {}
     return Message(
         _title(alert["asset"], alert["location"], news),
-        f"{_text(alert)}\n\n{_origin(alert)}, alert {alert['id']}",
+        f"{bare_message(alert)}\n\n{_origin(alert)}, alert {alert['id']}",
         tone,
         tuple(evidence[key] for key in _PICTURES if key in evidence),
     )
@@ -47,7 +47,7 @@ def digest(alerts: Sequence[Payload], source: str | None) -> Message:
     """One message for the same news of one source, or of the speed signals, from many assets."""
     assets_by_text: dict[str, list[str]] = {}
     for alert in alerts:
-        text = _text(alert).removesuffix(f" See {alert['link']}")
+        text = bare_message(alert).removesuffix(f" See {alert['link']}")
         assets_by_text.setdefault(text, []).append(_place(alert["asset"], alert["location"]))
     parts = [f"{text}\nMachines: {', '.join(assets)}" for text, assets in assets_by_text.items()]
     count = len({alert["asset"] for alert in alerts})
@@ -90,10 +90,6 @@ def _title(name: str, location: str | None, news: str) -> str:
     if location and len(location) > 60:
         location = f"{location[:59]}…"
     return " ".join(f"{_place(name, location)}: {news}".split())
-
-
-def _text(alert: Payload) -> str:
-    return alert["message"].removeprefix(f"{_place(alert['asset'], alert['location'])}: ")
 
 
 def _origin(alert: Payload) -> str:

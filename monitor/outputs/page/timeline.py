@@ -7,7 +7,7 @@ from monitor.alarms.messages import SENSOR_NAMES, clock_time
 from monitor.outputs.evidence.entries import ALERTS
 from monitor.outputs.overview import AssetOverview
 from monitor.outputs.page import views
-from monitor.outputs.payloads import Payload
+from monitor.outputs.payloads import Payload, bare_message
 from monitor.storage.events import event_time
 from monitor.storage.history import History
 
@@ -62,9 +62,7 @@ def _item(event: Payload) -> Payload:
         found = event.get("found") and f"found: {event['found']}"
         return item | {"who": event["who"], "text": found, "note": event.get("note")}
     # The name, the place and the link are at the top of the page, and the stage is in the title.
-    place = f" ({event['location']})" if event.get("location") else ""
-    text = event["message"].removeprefix(f"{event['asset']}{place}: ")
-    text = _LEAD.sub("", text.removesuffix(f" See {event.get('link')}"))
+    text = _LEAD.sub("", bare_message(event).removesuffix(f" See {event.get('link')}"))
     return item | {"text": text, "evidence": _evidence(event.get("evidence"))}
 
 

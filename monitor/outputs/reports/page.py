@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from monitor.errors import InputError
 from monitor.files import write_atomically
+from monitor.outputs.payloads import bare_message
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,10 +89,8 @@ def table(head: Sequence[str], rows: Sequence[Sequence[object]], empty: str) -> 
 
 
 def alert_words(alert: Mapping[str, Any]) -> Markup:
-    """Its message, less the asset and place that it starts with."""
-    place = f" ({alert['location']})" if alert.get("location") else ""
-    text = str(alert.get("message")).removeprefix(f"{alert['asset']}{place}: ")
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text.removeprefix("Notice. "))))
+    text = escape(bare_message(alert).removeprefix("Notice. "))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", text))
 
 
 def _cell(tag: str, heading: str, value: object) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from monitor.alarms.findings import Finding, Key, stage_of
+from monitor.alarms.records import STAGE_STATES
 from monitor.config.assets import Asset
 from monitor.outputs.reports.charts import Period
 from monitor.records import HEALTHY
@@ -55,7 +56,7 @@ def review(
     series = past.file.series(name, period.since_s, period.until_s, _POINTS)
     lately = past.file.series(name, period.until_s - WRITE_S, period.until_s)
     findings, acknowledged_by = past.findings(name, config)
-    state = {2: "warning", 3: "alarm", 4: "alarm"}.get(stage_of(findings))
+    state: str | None = STAGE_STATES.get(stage_of(findings))
     if not state and lately:
         # The newest interval may hold the end of a finding.
         calm = {it: s for it, s in lately[-1].state_s.items() if it not in ("warning", "alarm")}

@@ -12,6 +12,7 @@ from monitor.cli.options import DEFAULT_CONFIG, ConfigOption
 from monitor.cli.status import describe
 from monitor.clock import use_timezone
 from monitor.errors import InputError
+from monitor.text import one_line
 
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_622_400}
 _SPAN = r"([0-9]+(?:\.[0-9]+)?)\s*(min|[smhdwy])\s*"
@@ -38,7 +39,7 @@ def _send(config: Path, command: str, **arguments: object) -> dict[str, Any]:
 def _change(config: Path, command: str, asset: str, **arguments: object) -> None:
     answer = _send(config, command, asset=asset, **arguments)
     use_timezone(answer["timezone"])
-    print("\n".join(describe(asset, answer["status"])))
+    print("\n".join(map(one_line, describe(asset, answer["status"]))))
     if problem := answer["problems"].get("storage"):
         print(problem)
 

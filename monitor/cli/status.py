@@ -8,13 +8,13 @@ from typing import Any
 from monitor.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from monitor.clock import use_timezone
 from monitor.stages import STAGE_WORDS
+from monitor.text import one_line
 from monitor.times import local_second, parse_time
 
 
 def status(config: ConfigOption = DEFAULT_CONFIG, json: JsonOption = False) -> None:
     """Show each asset's state, sensors and baselines, and the daemon's own problems."""
     from monitor.daemon.client import request
-    from monitor.text import one_line
 
     answer = asyncio.run(request(config, "status"))
     use_timezone(answer["timezone"])  # the daemon's own words hold times too

@@ -53,9 +53,10 @@ def _tell(past: list[Event]) -> None:
         if event["kind"] == "action":
             print(f"{when}  the bearing is {event['work']}, and shows: {event['found']}")
         elif event["stage"] > highest:
-            highest, fault = event["stage"], f", {event['fault']}" * bool(event["fault"])
+            highest, fault = event["stage"], event["fault"]
+            named = f", {fault.replace('_', ' ')}" if fault else ""
             rise = f"a rise of {event['rise_db']:.0f} dB"
-            print(f"{when}  stage {highest} ({STAGE_WORDS[highest]}): {rise}{fault}")
+            print(f"{when}  stage {highest} ({STAGE_WORDS[highest]}): {rise}{named}")
 
 
 async def _comment(config: Path, linger_s: float | None) -> None:

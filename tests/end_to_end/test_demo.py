@@ -36,7 +36,7 @@ def test_an_installed_wheel_runs_the_demo_from_healthy_to_alarm(tmp_path):
             assert demo.wait(60) == 0
     assert "SIMULATED" in output.read_text()
     assert "Traceback" not in output.read_text()
-    stages = "stage 1.*stage 2.*stage 3.*outer_race.*stage 4.*replaced"
+    stages = "stage 1.*stage 2.*stage 3.*outer race.*stage 4.*replaced"
     assert re.search(f"(?s)simulated.*{stages}", output.read_text())
     assert re.search("(?s)pump1 is ok.*pump1 is alarm", output.read_text())
     alerts = subscriber.payloads("alert", kind="machine")

@@ -40,7 +40,9 @@ class Daemon:
         """From the next start, libfaketime sets the daemon's wall clock by these variables."""
         library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
         preload = f"LD_PRELOAD={library or missing('libfaketime is not installed')}"
-        self.env |= variables | {"FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+        # Its "fix" would shift the deadlines of waits for the GIL too, which can hang a thread.
+        real_waits = {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+        self.env |= variables | real_waits
         # It breaks time.sleep, which the sources use. They read no wall clock.
         start = "import os, monitor.cli.app as app; del os.environ['LD_PRELOAD']; app.main()"
         self.command = ["env", preload, sys.executable, "-c", start]

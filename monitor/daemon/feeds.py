@@ -5,7 +5,6 @@ import contextlib
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from monitor.capture.events import HealthChange
 from monitor.capture.intake import Intake, Plan, plan_for
@@ -13,7 +12,6 @@ from monitor.capture.supervisor import Outage, supervise
 from monitor.clock import now
 from monitor.config.load import Config
 from monitor.contract import Frame, Gap, Item
-from monitor.daemon.analysis import Analysis
 from monitor.daemon.client import fingerprint
 from monitor.daemon.worker import Worker
 from monitor.outputs.recent import Recent
@@ -28,15 +26,8 @@ Observer = Callable[[Item | Outage], None]
 class Feed:
     """Hands one source's items to the analysis."""
 
-    def __init__(
-        self, plan: Plan, worker: Worker, analysis: Analysis, problems: Problems, recent: Recent
-    ) -> None:
-        self._worker, self._analysis, self._problems, self._recent = (
-            worker,
-            analysis,
-            problems,
-            recent,
-        )
+    def __init__(self, plan: Plan, worker: Worker, problems: Problems, recent: Recent) -> None:
+        self._worker, self._problems, self._recent = worker, problems, recent
         self._observers: list[Observer] = []
         self._outage: Outage | None = None
         self._intake = Intake(Plan((), (), plan.live))
@@ -61,9 +52,10 @@ class Feed:
             self._outage = self._outage if isinstance(item, Gap) else None
             events = self._intake.feed(item, at)
         for event in events:
+            lane = event.asset, event.sensor
             if isinstance(event, HealthChange):
-                self._worker.send(partial(self._analysis.handle, event))
-            elif self._worker.offer((event.asset, event.sensor), event, capacity=self._capacity):
+                self._worker.flush(lane, event)
+            elif self._worker.offer(lane, event, capacity=self._capacity):
                 self._problems.dropped["frames" if event.sensor == "thermal" else "windows"] += 1
         if isinstance(item, Frame):
             for viewer in self._intake.plan.viewers:

@@ -208,7 +208,7 @@ class Daemon:
                 _log.exception("A result hit a fault in bearing-monitor itself.")
 
     def _new_feed(self, plan: Plan) -> Feed:
-        return Feed(plan, self._worker, self._analysis, self._problems, self._dispatcher.recent)
+        return Feed(plan, self._worker, self._problems, self._dispatcher.recent)
 
     def _offer_speed(self, report: SpeedReport) -> None:
         shed = self._worker.offer((report.asset, "speed"), report, capacity=16)

@@ -37,6 +37,11 @@ class Worker:
             self._ready.notify()
         return shed
 
+    def flush(self, lane: Hashable, last: object) -> None:
+        """Make urgent a rare item that is never shed, and all that waits before it in its lane."""
+        with self._ready:
+            self.send(partial(self._handle, [*self._lanes.pop(lane, ()), last]))
+
     def send(self, job: _Job) -> None:
         """Queue a job that is never shed. Only rare events may come this way."""
         with self._ready:

@@ -17,7 +17,7 @@ from rigs.processes import cli, wait_for
 
 WARM_UP_S, MEASURE_S = 30, 40
 """All channels finish learning in the same second, and the warm-up covers that backlog."""
-CHANNELS = (256, 320, 384, 448, 512)
+CHANNELS = (128, 192, 256, 320, 384, 448, 512)
 
 
 def rows(data: Path) -> Iterator[Row]:
